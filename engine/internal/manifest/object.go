@@ -1,0 +1,188 @@
+// Package manifest turns what people and programs send into typed, valid objects.
+//
+// Kubernetes' kinds become k8s.io/api values. Other projects' kinds (NodePool and kin) become the
+// small types of this package, which hold only what scheduling reads. Nothing here applies defaults
+// that depend on other objects, or decides anything about placement.
+package manifest
+
+import (
+	corev1 "k8s.io/api/core/v1"
+)
+
+// An Origin is where an object was read.
+type Origin struct {
+	Source string
+	Line   int // 0 if the source has no lines
+}
+
+// An Object is one decoded object. Value is a pointer to a Pod, Node, Namespace, PersistentVolume,
+// PersistentVolumeClaim, LimitRange, DaemonSet, Deployment, ReplicaSet, StatefulSet, Job,
+// StorageClass, CSINode, PriorityClass, RuntimeClass or PodDisruptionBudget of k8s.io/api, or to a
+// Provisioner, NodePool, InstanceType, NodeClaim, PodGroup, Workload or TidbCluster.
+type Object struct {
+	Origin Origin
+	Value  any
+}
+
+// A Fault is one thing wrong with the input.
+type Fault struct {
+	Origin  Origin
+	Object  string // "Deployment shop/web"; empty if no object could be read
+	Field   string // "spec.replicas"; empty if the fault is the whole object's
+	Problem string // "is -1, must be at least 0"
+}
+
+// A Warning is something that looks wrong but can be planned for.
+type Warning struct {
+	Code, Message string
+}
+
+// A Provisioner says what may be launched, and how much of it.
+type Provisioner struct {
+	Name              string
+	Requirements      []Requirement
+	Labels            map[string]string
+	Taints            []corev1.Taint
+	StartupTaints     []corev1.Taint
+	Weight            int32
+	Limits            corev1.ResourceList // on capacity; "nodes" counts machines
+	NodeClaimTemplate NodeClaimTemplate
+}
+
+// A Requirement is a condition on one label of a machine.
+type Requirement struct {
+	Key       string
+	Operator  string // In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte or Lte
+	Values    []string
+	MinValues int32
+}
+
+// A NodeClaimTemplate is what a Karpenter NodeClaim must repeat of its NodePool.
+type NodeClaimTemplate struct {
+	NodeClassGroup, NodeClassKind, NodeClassName string
+	Annotations                                  map[string]string // with the pool's hash annotations
+	ExpireAfter, TerminationGracePeriod          string
+	NodePoolUID                                  string
+}
+
+// A NodePool is a Karpenter NodePool, or the Provisioner of its older API.
+type NodePool struct {
+	Provisioner
+	Legacy  bool   // karpenter.sh/v1alpha5
+	Idle    string // why it launches nothing ("is being deleted"); empty if it does
+	Static  bool   // it keeps a fixed number of nodes
+	Kubelet Kubelet
+
+	// The remaining fields govern consolidation.
+	Consolidation ConsolidationPolicy
+	Budgets       []DisruptionBudget
+}
+
+// Kubelet holds the settings of a legacy Provisioner that change what pods may use of a machine.
+type Kubelet struct {
+	MaxPods, PodsPerCore         *int32
+	KubeReserved, SystemReserved corev1.ResourceList
+	EvictionHard                 map[string]string
+}
+
+// A ConsolidationPolicy says which of a pool's nodes may be removed.
+type ConsolidationPolicy int
+
+// The policies, from the most permissive.
+const (
+	ConsolidateAny ConsolidationPolicy = iota
+	ConsolidateEmpty
+	ConsolidateNever
+)
+
+// A DisruptionBudget caps how many of a pool's nodes are disrupted at once.
+type DisruptionBudget struct {
+	Nodes     string   // a count or a percentage
+	Reasons   []string // empty means all
+	Scheduled bool     // it holds only at certain times
+}
+
+// An InstanceType is a kind of machine.
+type InstanceType struct {
+	Name         string
+	Labels       map[string]string
+	Capacity     corev1.ResourceList
+	Allocatable  corev1.ResourceList // empty means Capacity
+	VolumeLimits map[string]int32    // attachments by CSI driver
+	Offerings    []Offering
+}
+
+// An Offering is one way to buy an instance type.
+type Offering struct {
+	Zone         string
+	CapacityType string  // empty means on-demand
+	Price        float64 // per hour
+	Available    *int32  // nil is no limit
+}
+
+// A NodeClaim is a machine that Karpenter has been asked for.
+type NodeClaim struct {
+	Name                  string // one with only a generateName gets a name from its content and origin
+	Labels, Annotations   map[string]string
+	Requirements          []Requirement
+	Taints, StartupTaints []corev1.Taint
+	ProviderID, NodeName  string
+	Capacity, Allocatable corev1.ResourceList
+	Initialized           bool
+	Deleting              bool // by its deletionTimestamp or its InstanceTerminating condition
+}
+
+// The API groups that have a kind PodGroup.
+const (
+	VolcanoGroup          = "scheduling.volcano.sh"
+	SchedulerPluginsGroup = "scheduling.x-k8s.io"
+	KubernetesGroup       = "scheduling.k8s.io"
+)
+
+// A PodGroup is a gang of Volcano, scheduler-plugins or Kubernetes.
+type PodGroup struct {
+	APIGroup, Namespace, Name string
+	MinMember                 int32            // 0 if the group is no gang
+	MinTaskMember             map[string]int32 // Volcano's minimum by role
+}
+
+// A Workload holds the gangs of Kubernetes 1.35.
+type Workload struct {
+	Namespace, Name string
+	MinCounts       map[string]int32 // by pod group; 0 if that group is no gang
+}
+
+// WorkloadRefAnnotation carries a pod's spec.workloadRef, which k8s.io/api no longer has a field
+// for, as "name/podGroup/podGroupReplicaKey". Decoding sets it, on pod templates too.
+const WorkloadRefAnnotation = "stowage.dev/workload-ref"
+
+// A TidbCluster holds what TiDB's placement policies need to know.
+type TidbCluster struct {
+	Namespace, Name string
+	TopologyKey     string // never empty
+	PD, TiKV        TidbComponent
+	PreviousNodes   map[string]string // by the name of a tidb pod
+}
+
+// A TidbComponent is the pd or tikv part of a TidbCluster.
+type TidbComponent struct {
+	Replicas    int32    // with replacements for failed members and volumes
+	DeleteSlots []int32  // ordinals that are not wanted
+	FailedPods  []string // members that are not counted
+}
+
+// Annotations by which any pod opts in to a placement policy.
+const (
+	PolicyAnnotation            = "stowage.dev/policy"              // "quorum" or "store"
+	PolicyGroupAnnotation       = "stowage.dev/policy-group"        // names the members within a namespace; default: the workload
+	PolicyReplicasAnnotation    = "stowage.dev/policy-replicas"     // the group's full size; required
+	PolicyTopologyKeyAnnotation = "stowage.dev/policy-topology-key" // default: kubernetes.io/hostname
+	PreviousNodeAnnotation      = "stowage.dev/previous-node"       // stable scheduling
+)
+
+// Limits bound what one input may hold. A zero field takes its default.
+type Limits struct {
+	Bytes   int64 // of all text, after decompression and alias expansion
+	Objects int
+	Pods    int // after copies and replicas are expanded
+}

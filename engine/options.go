@@ -1,0 +1,68 @@
+package engine
+
+import corev1 "k8s.io/api/core/v1"
+
+// Options say how to plan. The zero value is every default.
+type Options struct {
+	Effort Effort
+	// Drain names nodes to take out of the cluster. Their pods are placed again.
+	Drain []string
+	// DrainSelectors are label selectors for further nodes to drain. Nothing that they select is launched.
+	DrainSelectors []string
+	// IgnorePreferences disregards preferred affinity, ScheduleAnyway spread and PreferNoSchedule taints.
+	IgnorePreferences bool
+	// Preempt lets a pod with no other place evict pods of lower priority.
+	Preempt bool
+	// CheckMemoryPressure keeps BestEffort pods off nodes with that condition.
+	CheckMemoryPressure bool
+	// CheckDiskPressure and CheckPIDPressure keep all pods off nodes with that condition.
+	CheckDiskPressure, CheckPIDPressure bool
+	Injection                           InjectionOptions
+	// AllowSampleCatalogue uses the built-in catalogue if the input has no instance type, unless it
+	// has Nodes and no provisioner.
+	AllowSampleCatalogue bool
+	// Headroom is room to keep spare, below every real pod.
+	Headroom []Headroom
+	// Unsteered plans for the choices that kube-scheduler makes when left to itself.
+	Unsteered bool
+	// OnPhase, if set, is called on the caller's goroutine as each phase begins.
+	OnPhase func(Phase)
+}
+
+// Effort is how much work the search does. More never gives a worse plan.
+type Effort int
+
+// The efforts.
+const (
+	EffortDefault Effort = iota
+	EffortFast
+	EffortThorough
+)
+
+// InjectionOptions control the planning of replicas that controllers have yet to create.
+type InjectionOptions struct {
+	Disabled bool
+	// MaxPods caps the injected pods; 0 is no cap.
+	MaxPods int
+	// SkipControllers are left alone. Each is "namespace/name" or "Kind/namespace/name".
+	SkipControllers []string
+}
+
+// Headroom is a number of spare replicas, shaped by either Requests or Like.
+type Headroom struct {
+	Name     string
+	Replicas int
+	Requests corev1.ResourceList
+	// Like is a pod or controller of the input, as "namespace/name" or "Kind/namespace/name".
+	Like string
+}
+
+// A Phase is a stage of the work, for progress and metrics.
+type Phase string
+
+// The phases, in order.
+const (
+	PhaseCompile Phase = "compile"
+	PhaseSearch  Phase = "search"
+	PhaseReport  Phase = "report"
+)
