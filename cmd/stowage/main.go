@@ -1,0 +1,58 @@
+// Command stowage plans where Kubernetes pods go and which machines to launch for them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/stowage-project/stowage/cmd/stowage/internal/render"
+)
+
+// The exit statuses. 2 is left to Go, which uses it for a crash.
+const (
+	exitOK         = 0
+	exitNoAnswer   = 1
+	exitIncomplete = 3
+)
+
+// errIncomplete ends a command whose answer is printed but is bad news: a pod without a place, or
+// a plan that breaks a rule.
+var errIncomplete = errors.New("the answer is not a full success")
+
+func main() {
+	os.Exit(run(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run executes a command line, whose first word is the program, and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand(args[0])
+	root.SetArgs(args[1:])
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errIncomplete):
+		return exitIncomplete
+	default:
+		printError(stderr, err)
+		return exitNoAnswer
+	}
+}
+
+// printError indents every line but the first, so that quoted input cannot pass for a message of ours.
+func printError(w io.Writer, err error) {
+	prefix := "error: "
+	for line := range strings.Lines(err.Error()) {
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintln(w, prefix+render.Text(line))
+			prefix = "  "
+		}
+	}
+}
