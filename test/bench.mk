@@ -1,0 +1,20 @@
+.PHONY: bench bench-scale bench-go bench-check bin/karpenter bin/bench-driver
+
+bin/karpenter:
+	$(GO) build -C test/karpenter -o ../../$@ .
+
+bin/bench-driver:
+	$(GO) build -o $@ ./test/bench
+
+bench: bin/bench-driver bin/karpenter ## Compare with Karpenter, on DIRS if given. BENCHFLAGS=-h lists the flags.
+	bin/bench-driver $(BENCHFLAGS) $(DIRS)
+
+bench-scale: bin/bench-driver ## Show how time and memory grow with ten times the pods.
+	bin/bench-driver -sides default -out bin/bench-scale $(BENCHFLAGS) services-10k services-100k stuck-10k stuck-100k
+
+bench-go: ## Run the Go benchmarks of the engine's interface.
+	$(GO) test -run '^$$' -bench . $(TESTFLAGS) ./test/bench
+
+bench-check: bin/bench-driver bin/karpenter ## Check the comparison itself, at a small size.
+	$(GO) test -C test/karpenter ./...
+	bin/bench-driver -runs 1 -out bin/bench-check services-100 gpu-50 busy-20 stuck-50
