@@ -3,6 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
+
+	"github.com/stowage-project/stowage/engine/internal/manifest"
+	"github.com/stowage-project/stowage/engine/internal/verify"
 )
 
 // A Verification is an independent checker's finding on a plan. A valid plan has no Violations.
@@ -11,7 +14,7 @@ type Verification struct {
 	// Order lists the planned pods in an order that kube-scheduler accepts, with the machines
 	// launched and the evicted pods gone. It leaves out pods for which no such place was found.
 	Order []string
-	// Notes say what could not be checked.
+	// Notes say what could be neither proven nor refuted, or holds only on a lenient reading.
 	Notes []string
 }
 
@@ -24,11 +27,106 @@ type Violation struct {
 // Verify checks a plan against the input and options that it was made for, with code that shares no
 // rule with [Solve]. The input must have been made with [InputOptions.Verifiable].
 func Verify(ctx context.Context, in *Input, plan *Plan, opts Options) (*Verification, error) {
-	return nil, errors.New("engine: not implemented")
+	if plan == nil {
+		return nil, errors.New("verify: no plan")
+	}
+	objects, err := objectsToVerify(in, opts)
+	if err != nil {
+		return nil, err
+	}
+	return verification(verify.Check(ctx, objects, planToVerify(plan), optionsToVerify(opts)))
 }
 
 // VerifyConsolidation checks that the nodes may be removed, that the saving is as stated, and the
 // plan for their pods as [Verify] does.
 func VerifyConsolidation(ctx context.Context, in *Input, c *Consolidation, opts ConsolidateOptions) (*Verification, error) {
-	return nil, errors.New("engine: not implemented")
+	if c == nil {
+		return nil, errors.New("verify: no consolidation")
+	}
+	objects, err := objectsToVerify(in, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	checked := &verify.Consolidation{
+		Plan: &verify.Plan{}, Saving: c.SavingPerHour,
+		MaxNodes: opts.MaxNodes, MaxPods: opts.MaxPods, MinSavingPercent: 5,
+	}
+	if c.Plan != nil {
+		checked.Plan = planToVerify(c.Plan)
+	}
+	if opts.MinSavingPercent != nil {
+		checked.MinSavingPercent = *opts.MinSavingPercent
+	}
+	for _, r := range c.Removals {
+		checked.Removals = append(checked.Removals, verify.Removal{Node: r.Node, Price: r.PricePerHour, Pods: r.Pods})
+	}
+	for _, k := range c.Kept {
+		checked.Kept = append(checked.Kept, k.Node)
+	}
+	return verification(verify.CheckConsolidation(ctx, objects, checked, optionsToVerify(opts.Options)))
+}
+
+func objectsToVerify(in *Input, _ Options) ([]manifest.Object, error) {
+	if err := in.Err(); err != nil {
+		return nil, err
+	}
+	return in.objects()
+}
+
+func optionsToVerify(opts Options) verify.Options {
+	out := verify.Options{
+		Drain: opts.Drain, DrainSelectors: opts.DrainSelectors, Preempt: opts.Preempt,
+		CheckMemoryPressure: opts.CheckMemoryPressure, CheckDiskPressure: opts.CheckDiskPressure, CheckPIDPressure: opts.CheckPIDPressure,
+		NoInjection: opts.Injection.Disabled, MaxInjected: opts.Injection.MaxPods, SkipControllers: opts.Injection.SkipControllers,
+	}
+	for _, h := range opts.Headroom {
+		out.Headroom = append(out.Headroom, verify.Headroom{Name: h.Name, Replicas: h.Replicas, Requests: h.Requests})
+	}
+	return out
+}
+
+func planToVerify(plan *Plan) *verify.Plan {
+	s := plan.Summary
+	out := &verify.Plan{
+		Price: s.PricePerHour, LowerBound: s.LowerBoundPerHour, Headroom: map[string]int{},
+		Counts: verify.Counts{Nominated: s.PodsNominated, OnMachines: s.PodsOnMachines, Unplaced: s.PodsUnplaced, Machines: s.Machines},
+	}
+	for _, n := range plan.Nominations {
+		out.Nominations = append(out.Nominations, verify.Nomination{Node: n.Node, Pods: n.Pods})
+	}
+	for _, m := range plan.Machines {
+		machine := verify.Machine{
+			Name: m.Name, Provisioner: m.Provisioner, Zone: m.Zone,
+			Choice: verify.Choice{InstanceType: m.InstanceType, CapacityType: m.CapacityType, Price: m.PricePerHour},
+			Labels: m.Labels, Pods: m.Pods, Allocatable: m.Allocatable, Requested: m.Requested,
+		}
+		for _, a := range m.Alternatives {
+			machine.Alternatives = append(machine.Alternatives, verify.Choice{InstanceType: a.InstanceType, CapacityType: a.CapacityType, Price: a.PricePerHour})
+		}
+		out.Machines = append(out.Machines, machine)
+	}
+	for _, e := range plan.Errors {
+		out.Errors = append(out.Errors, verify.PodError{Pod: e.Pod, Gated: e.Reason == ReasonGated})
+	}
+	for _, e := range plan.Evictions {
+		out.Evictions = append(out.Evictions, verify.Eviction(e))
+	}
+	for _, i := range plan.Injections {
+		out.Injections = append(out.Injections, verify.Injection(i))
+	}
+	for _, h := range plan.Headroom {
+		out.Headroom[h.Name] = h.Placed
+	}
+	return out
+}
+
+func verification(report *verify.Report, err error) (*Verification, error) {
+	if err != nil {
+		return nil, err
+	}
+	v := &Verification{Order: report.Order, Notes: report.Notes}
+	for _, found := range report.Violations {
+		v.Violations = append(v.Violations, Violation{Rule: string(found.Rule), Message: found.Message})
+	}
+	return v, nil
 }

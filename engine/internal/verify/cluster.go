@@ -1,0 +1,104 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/stowage-project/stowage/engine/internal/manifest"
+)
+
+// A cluster is the input as it stands before the plan.
+type cluster struct {
+	opts      Options
+	in        *input
+	admission *admission
+	catalogue *catalogue
+	storage   *storage
+
+	hosts      []*host // without drained ones
+	hostByName map[string]*host
+	namespaces map[string]map[string]string
+
+	pods        []*pod // finished ones too
+	podByKey    map[string]*pod
+	pending     []*pod // to be placed; terminating ones may be left out
+	controllers []*controller
+	daemons     []*daemonSet
+
+	drainSelectors []labels.Selector
+}
+
+func (in *input) namespaceLabels() map[string]map[string]string {
+	byName := map[string]map[string]string{}
+	for _, ns := range in.namespaces {
+		byName[ns.Name] = ns.Labels
+	}
+	return byName
+}
+
+func readCluster(objects []manifest.Object, opts Options) *cluster {
+	in := sortInput(objects)
+	c := &cluster{
+		opts: opts, in: in, admission: newAdmission(in), catalogue: newCatalogue(in), storage: newStorage(in),
+		namespaces: in.namespaceLabels(), podByKey: make(map[string]*pod, len(in.pods)),
+	}
+	c.readHosts()
+	for _, obj := range in.pods {
+		p := c.admission.admit(obj)
+		c.pods = append(c.pods, p)
+		c.podByKey[p.key] = p
+		c.storage.expectClaims(p, nil)
+	}
+	c.readControllers()
+	for _, p := range c.pods {
+		switch h := c.hostByName[p.Spec.NodeName]; {
+		case p.finished():
+		case h != nil:
+			p.holdsRoom = true
+			h.running = append(h.running, p)
+		case p.Spec.NodeName == "" && !p.terminating() && ownerOf(&p.ObjectMeta).Kind != "DaemonSet":
+			c.pending = append(c.pending, p)
+		}
+	}
+	return c
+}
+
+// labelsOfNamespace includes the label that the API server gives every namespace.
+func (c *cluster) labelsOfNamespace(name string) labels.Set {
+	return overlay(c.namespaces[name], map[string]string{corev1.LabelMetadataName: name})
+}
+
+// drain takes nodes out of the cluster, and makes the pods that outlive them pending.
+func (c *cluster) drain(names, selectors []string) error {
+	for _, text := range selectors {
+		selector, err := labels.Parse(text)
+		if err != nil {
+			return fmt.Errorf("drain selector %q: %w", text, err)
+		}
+		c.drainSelectors = append(c.drainSelectors, selector)
+	}
+	for _, name := range names {
+		if c.hostByName[name] == nil {
+			return fmt.Errorf("drain: the input has no node %q", name)
+		}
+		c.hostByName[name].drained = true
+	}
+	for _, h := range c.hosts {
+		if h.drained = h.drained || c.lost(h); h.drained {
+			for _, p := range h.movable() {
+				p.holdsRoom = false
+				c.pending = append(c.pending, p)
+			}
+		}
+	}
+	c.hosts = slices.DeleteFunc(c.hosts, func(h *host) bool { return h.drained })
+	return nil
+}
+
+// lost reports whether a drain selector selects the host.
+func (c *cluster) lost(h *host) bool {
+	return slices.ContainsFunc(c.drainSelectors, func(s labels.Selector) bool { return s.Matches(labels.Set(h.labels)) })
+}

@@ -1,0 +1,29 @@
+package verify
+
+import "slices"
+
+// evict takes the plan's victims off their nodes. Each must make way for a pod that may preempt it.
+func (l *layout) evict(r *Report) {
+	for _, e := range l.plan.Evictions {
+		h, victim := l.hostByName[e.Node], l.podByKey[e.Pod]
+		switch {
+		case !l.opts.Preempt:
+			r.add(RuleEviction, "%s is evicted, and preemption is off", e.Pod)
+		case h == nil || h.drained || !slices.Contains(h.running, victim):
+			r.add(RuleEviction, "%s does not run on %s", e.Pod, e.Node)
+		case !slices.ContainsFunc(h.planned, func(p *pod) bool { return p.mayPreempt && p.priority > victim.priority }):
+			r.add(RuleEviction, "no pod planned on %s may preempt %s, whose priority is %d", e.Node, e.Pod, victim.priority)
+		default:
+			h.running = slices.DeleteFunc(h.running, func(p *pod) bool { return p == victim })
+			h.evicted = append(h.evicted, victim)
+		}
+	}
+	// A pod that kube-scheduler has nominated waits only for its victims to finish leaving.
+	for _, h := range l.hosts {
+		for _, p := range h.planned {
+			if p.Status.NominatedNodeName == h.nodeName {
+				h.running = slices.DeleteFunc(h.running, func(v *pod) bool { return v.terminating() && v.priority < p.priority })
+			}
+		}
+	}
+}

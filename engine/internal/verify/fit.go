@@ -1,0 +1,97 @@
+package verify
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// checkHost applies the rules that look at one host at a time.
+func (c *cluster) checkHost(h *host, r *Report) {
+	if len(h.planned) == 0 {
+		return
+	}
+	for _, p := range h.planned {
+		c.checkPodOnHost(p, h, r)
+	}
+	checkResources(h, r)
+	checkPorts(h, r)
+	c.storage.checkAttachLimits(h, r)
+}
+
+// checkPodOnHost applies the rules that would keep a pod off a host however empty it was.
+func (c *cluster) checkPodOnHost(p *pod, h *host, r *Report) {
+	if p.gated() {
+		r.add(RuleGate, "%s on %s: it has scheduling gates", p.key, h.name)
+	}
+	if len(p.Spec.ResourceClaims) > 0 {
+		r.add(RuleUnsupported, "%s on %s: nothing shows that its resource claims can be met", p.key, h.name)
+	}
+	if taint := p.untolerated(h); taint != nil {
+		r.add(RuleTaint, "%s on %s: it does not tolerate %s", p.key, h.name, taint.ToString())
+	}
+	if !p.selects(h) {
+		r.add(RuleNodeAffinity, "%s on %s: its node selector or required node affinity does not match", p.key, h.name)
+	}
+	if condition := c.pressure(p, h); condition != "" {
+		r.add(RulePressure, "%s on %s: the node has the condition %s", p.key, h.name, condition)
+	}
+	if why := c.storage.refusal(p, h); why != "" {
+		r.add(RuleVolume, "%s on %s: %s", p.key, h.name, why)
+	}
+}
+
+func (c *cluster) pressure(p *pod, h *host) corev1.NodeConditionType {
+	switch {
+	case c.opts.CheckDiskPressure && h.has(corev1.NodeDiskPressure, corev1.ConditionTrue):
+		return corev1.NodeDiskPressure
+	case c.opts.CheckPIDPressure && h.has(corev1.NodePIDPressure, corev1.ConditionTrue):
+		return corev1.NodePIDPressure
+	case c.opts.CheckMemoryPressure && h.has(corev1.NodeMemoryPressure, corev1.ConditionTrue) && p.bestEffort():
+		return corev1.NodeMemoryPressure
+	}
+	return ""
+}
+
+func totalRequests(lists ...[]*pod) amounts {
+	total := amounts{}
+	for _, pods := range lists {
+		for _, p := range pods {
+			total.add(p.requests())
+		}
+	}
+	return total
+}
+
+// checkResources minds only what planned pods ask for: kube-scheduler lets a pod onto a node that is
+// overcommitted in something else.
+func checkResources(h *host, r *Report) {
+	running, planned := totalRequests(h.running), totalRequests(h.planned)
+	for _, name := range planned.names() {
+		if planned[name] > h.allocatable[name]-running[name] {
+			r.add(RuleResources, "%s: %s %s planned and %s running, with %s allocatable",
+				h.name, show(name, planned[name]), name, show(name, running[name]), show(name, h.allocatable[name]))
+		}
+	}
+	if h.offering == nil {
+		return
+	}
+	for _, name := range running.names() {
+		if planned[name] == 0 && running[name] > h.allocatable[name] {
+			r.note("%s has too little %s for its DaemonSet pods", h.name, name)
+		}
+	}
+}
+
+func checkPorts(h *host, r *Report) {
+	for i, p := range h.planned {
+		for _, wanted := range p.ports() {
+			for _, other := range slices.Concat(h.running, h.planned[:i]) {
+				if slices.ContainsFunc(other.ports(), wanted.clashes) {
+					r.add(RuleHostPort, "%s on %s: %s holds port %d/%s", p.key, h.name, other.key, wanted.number, wanted.protocol)
+					break
+				}
+			}
+		}
+	}
+}

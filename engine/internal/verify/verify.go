@@ -1,0 +1,101 @@
+// Package verify checks that a plan keeps its promises.
+//
+// It is the engine's slow twin: it reads whole k8s.io/api objects, follows kube-scheduler's filters
+// as plainly as it can, and shares no rule with the code that makes plans. It rejects a plan only on
+// proof. What it can neither prove nor refute becomes a note.
+package verify
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/stowage-project/stowage/engine/internal/manifest"
+)
+
+// A Rule names a kind of violation.
+type Rule string
+
+// The rules.
+const (
+	RuleComplete          Rule = "complete"
+	RuleInjection         Rule = "injection"
+	RuleNode              Rule = "node"
+	RuleDrain             Rule = "drain"
+	RuleProvisioner       Rule = "provisioner"
+	RuleOffering          Rule = "offering"
+	RulePrice             Rule = "price"
+	RuleLimits            Rule = "limits"
+	RuleLabels            Rule = "labels"
+	RuleAlternatives      Rule = "alternatives"
+	RuleMinValues         Rule = "min-values"
+	RuleSummary           Rule = "summary"
+	RuleHeadroom          Rule = "headroom"
+	RuleGate              Rule = "scheduling-gate"
+	RuleUnsupported       Rule = "unsupported"
+	RuleResources         Rule = "resources"
+	RuleTaint             Rule = "taint"
+	RuleNodeAffinity      Rule = "node-affinity"
+	RulePressure          Rule = "node-pressure"
+	RuleHostPort          Rule = "host-port"
+	RuleVolume            Rule = "volume"
+	RuleAttachLimit       Rule = "attach-limit"
+	RuleAffinity          Rule = "pod-affinity"
+	RuleAntiAffinity      Rule = "pod-anti-affinity"
+	RuleSpread            Rule = "topology-spread"
+	RuleOrder             Rule = "order"
+	RuleGang              Rule = "gang"
+	RulePolicy            Rule = "placement-policy"
+	RuleEviction          Rule = "eviction"
+	RuleRemoval           Rule = "removal"
+	RuleDoNotDisrupt      Rule = "do-not-disrupt"
+	RuleUnownedPod        Rule = "unowned-pod"
+	RulePodBudget         Rule = "pod-budget"
+	RuleProvisionerBudget Rule = "provisioner-budget"
+	RuleCap               Rule = "cap"
+	RuleSaving            Rule = "saving"
+)
+
+// A Violation is one broken promise.
+type Violation struct {
+	Rule    Rule
+	Message string
+}
+
+// A Report holds the findings on one plan.
+type Report struct {
+	Violations []Violation
+	Order      []string // planned pods, in an order that kube-scheduler accepts
+	Notes      []string
+}
+
+func (r *Report) add(rule Rule, format string, args ...any) {
+	r.Violations = append(r.Violations, Violation{rule, fmt.Sprintf(format, args...)})
+}
+
+func (r *Report) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// Check holds a plan to its input. An error means that the check could not be made.
+func Check(ctx context.Context, objects []manifest.Object, plan *Plan, opts Options) (*Report, error) {
+	c := readCluster(objects, opts)
+	if err := c.drain(opts.Drain, opts.DrainSelectors); err != nil {
+		return nil, err
+	}
+	r := &Report{}
+	checkPlan(ctx, c, plan, r)
+	return r, ctx.Err()
+}
+
+func checkPlan(ctx context.Context, c *cluster, plan *Plan, r *Report) {
+	l := layOut(c, plan, r)
+	for _, h := range l.hosts {
+		c.checkHost(h, r)
+	}
+	c.storage.checkClaims(l.hosts, r)
+	r.Order = l.checkBetweenPods(ctx, r)
+	l.checkPolicies(r)
+	l.checkGangs(r)
+	l.checkAlternatives(ctx, r)
+	l.checkTotals(r)
+}
