@@ -1,0 +1,54 @@
+package scenario
+
+import "github.com/stowage-project/stowage/engine"
+
+// Expect states an answer as counts, prices, reasons and words, so that another plan that is as good
+// breaks no test. A field that is left out is not checked, except that Errors and Evicted default to none.
+type Expect struct {
+	Placed        *int
+	Where         map[string]string // by pod: a node's name, or "new"
+	Together      [][]string        // pods that share a host
+	Machines      *int
+	Price         *float64
+	InstanceTypes []string          // of the new machines, sorted
+	Provisioners  []string          // likewise
+	Labels        map[string]string // that every new machine has
+	Alternatives  []string          // as "type/capacity type", of all machines, sorted and each once
+	Zones         map[string]int    // pods that the plan places, by zone
+
+	Errors    map[engine.Reason]int
+	Unplaced  []string // the pods in errors, sorted
+	Mentions  []string // words in the errors' messages, in any letter case
+	Diagnoses *int
+	// Verdicts and Refusals describe a plan's only diagnosis, or an explanation. "accepts" stands for no reason.
+	Verdicts map[string]string // by provisioner
+	Refusals map[string]int    // nodes, by reason
+
+	Evicted       []string
+	Relaxed       []string       // pods that gave up a preference, sorted
+	Injected      map[string]int // by controller
+	Warns         []string       // words in the warnings' codes and messages
+	Headroom      map[string]int // replicas with room, by name
+	HeadroomPrice *float64
+
+	Removed  []string // sorted
+	Removals *int
+	Saving   *float64
+	Kept     map[string]engine.KeepReason
+
+	OnExistingNodes, WithinLimits *Fit
+
+	Requests  map[string]string // of an explained pod
+	Placement *string           // of an explained pod: a node's name, "new", or empty for none
+	Reason    engine.Reason     // of an explained pod
+
+	Invalid []string // the input is refused, with these words
+}
+
+// A Fit is one half of a capacity report.
+type Fit struct {
+	Replicas int
+	Reason   engine.Reason
+	Price    float64
+	Mentions []string
+}
