@@ -1,0 +1,172 @@
+package clients
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
+)
+
+// A group is pods that, once trimmed, differ only in name, node, UID and age.
+type group struct {
+	key  string
+	pods []*corev1.Pod
+}
+
+// foldPods encodes one pod of each group, with the others as its copies.
+func foldPods(pods []*corev1.Pod, keepStartTimes bool) ([]*stowagev1.Object, error) {
+	groups, err := inChunks(pods, func(pods []*corev1.Pod) ([]group, error) {
+		f := folder{keepStartTimes: keepStartTimes}
+		return f.group(pods)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return inChunks(mergeGroups(groups), func(groups []group) ([]*stowagev1.Object, error) {
+		f := folder{keepStartTimes: keepStartTimes}
+		return f.encode(groups)
+	})
+}
+
+// inChunks shares items out among the cores, and joins the results in order.
+func inChunks[In, Out any](items []In, do func([]In) ([]Out, error)) ([]Out, error) {
+	const leastPerCore = 256
+	chunks := slices.Collect(slices.Chunk(items, max(leastPerCore, len(items)/runtime.GOMAXPROCS(0)+1)))
+	results := make([][]Out, len(chunks))
+	var workers errgroup.Group
+	for i, chunk := range chunks {
+		workers.Go(func() (err error) {
+			results[i], err = do(chunk)
+			return err
+		})
+	}
+	err := workers.Wait()
+	return slices.Concat(results...), err
+}
+
+func mergeGroups(groups []group) []group {
+	var merged []group
+	index := make(map[string]int, len(groups))
+	for _, g := range groups {
+		if i, seen := index[g.key]; seen {
+			merged[i].pods = append(merged[i].pods, g.pods...)
+			continue
+		}
+		index[g.key] = len(merged)
+		merged = append(merged, g)
+	}
+	return merged
+}
+
+// A folder holds one goroutine's working memory.
+type folder struct {
+	// keepStartTimes is for preemption, which alone reads them, to order its victims.
+	keepStartTimes bool
+	trimmer        podTrimmer
+	buffer         []byte
+}
+
+func (f *folder) trim(pod *corev1.Pod) *corev1.Pod {
+	trimmed := f.trimmer.trim(pod)
+	if !f.keepStartTimes {
+		trimmed.Status.StartTime = nil
+	}
+	return trimmed
+}
+
+func (f *folder) group(pods []*corev1.Pod) ([]group, error) {
+	var groups []group
+	index := map[string]int{}
+	for _, pod := range pods {
+		key, err := f.key(pod)
+		if err != nil {
+			return nil, fmt.Errorf("encoding pod %s/%s: %w", pod.Namespace, pod.Name, err)
+		}
+		i, seen := index[string(key)]
+		if !seen {
+			i = len(groups)
+			groups = append(groups, group{key: string(key)})
+			index[groups[i].key] = i
+		}
+		groups[i].pods = append(groups[i].pods, pod)
+	}
+	return groups, nil
+}
+
+// key is the pod's encoding with what may differ in a group masked. It lasts until the next call.
+func (f *folder) key(pod *corev1.Pod) ([]byte, error) {
+	masked := f.trim(pod)
+	masked.CreationTimestamp = metav1.Time{}
+	masked.Name, masked.Spec.NodeName = mask(masked.Name), mask(masked.Spec.NodeName)
+	// The claim of an ephemeral volume names its pod by UID.
+	if !slices.ContainsFunc(masked.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
+		masked.UID = mask(masked.UID)
+	}
+
+	size := masked.Size()
+	f.buffer = slices.Grow(f.buffer[:0], size)[:size]
+	_, err := masked.MarshalToSizedBuffer(f.buffer)
+	return f.buffer, err
+}
+
+// mask keeps only whether there is a value.
+func mask[S ~string](value S) S {
+	if value == "" {
+		return ""
+	}
+	return "*"
+}
+
+func (f *folder) encode(groups []group) ([]*stowagev1.Object, error) {
+	var objects []*stowagev1.Object
+	for _, g := range groups {
+		for _, pods := range divide(g.pods) {
+			encoded, err := f.trim(pods[0]).Marshal()
+			if err != nil {
+				return nil, fmt.Errorf("encoding pod %s/%s: %w", pods[0].Namespace, pods[0].Name, err)
+			}
+			objects = append(objects, &stowagev1.Object{Form: &stowagev1.Object_Protobuf{Protobuf: encoded}, Copies: copies(pods[1:])})
+		}
+	}
+	return objects, nil
+}
+
+// divide cuts a group into sets that can each be sent as its first pod and copies of it.
+//
+// Copies take their original's age. Age decides only which of a controller's pods is the newest, so
+// it is enough that a group's newest pods keep theirs and that the rest stay older.
+func divide(pods []*corev1.Pod) [][]*corev1.Pod {
+	if pods[0].Name == "" { // a copy needs a name
+		return slices.Collect(slices.Chunk(pods, 1))
+	}
+	if len(pods[0].OwnerReferences) == 0 {
+		return [][]*corev1.Pod{pods}
+	}
+	latest := slices.MaxFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	var newest, older []*corev1.Pod
+	for _, pod := range pods {
+		if pod.CreationTimestamp.Unix() == latest.CreationTimestamp.Unix() { // the encoding keeps whole seconds
+			newest = append(newest, pod)
+		} else {
+			older = append(older, pod)
+		}
+	}
+	if len(older) == 0 {
+		return [][]*corev1.Pod{newest}
+	}
+	return [][]*corev1.Pod{newest, older}
+}
+
+func copies(pods []*corev1.Pod) []*stowagev1.Copy {
+	values, list := make([]stowagev1.Copy, len(pods)), make([]*stowagev1.Copy, len(pods))
+	for i, pod := range pods {
+		values[i].Name, values[i].NodeName = pod.Name, pod.Spec.NodeName
+		list[i] = &values[i]
+	}
+	return list
+}

@@ -1,0 +1,147 @@
+package clients
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
+)
+
+// A Cluster is the Kubernetes objects of a request, as listers return them.
+type Cluster struct {
+	Nodes      []*corev1.Node
+	Pods       []*corev1.Pod
+	DaemonSets []*appsv1.DaemonSet
+	// Objects are of any kind, lists included. One that is not a stable k8s.io/api type, such as a
+	// NodePool or an Unstructured, must state its apiVersion and kind.
+	Objects []runtime.Object
+}
+
+// NewRequest encodes a cluster, and leaves the caller's objects as they are. It drops what
+// scheduling does not read (environment, commands and Secrets among it) and sends like pods once,
+// neither of which changes the plan.
+//
+// Provisioners and instance types may be added to the request afterwards. Options may be nil; set
+// Preempt here and not later, since only then are the pods' start times kept.
+func NewRequest(cluster Cluster, options *stowagev1.Options) (*stowagev1.SolveRequest, error) {
+	b := requestBuilder{req: &stowagev1.SolveRequest{Options: options}, pods: make([]*corev1.Pod, 0, len(cluster.Pods))}
+	if err := addEach(&b, "Nodes", cluster.Nodes); err != nil {
+		return nil, err
+	}
+	if err := addEach(&b, "Pods", cluster.Pods); err != nil {
+		return nil, err
+	}
+	if err := addEach(&b, "DaemonSets", cluster.DaemonSets); err != nil {
+		return nil, err
+	}
+	if err := addEach(&b, "Objects", cluster.Objects); err != nil {
+		return nil, err
+	}
+	var err error
+	if b.req.Pods, err = foldPods(b.pods, options.GetPreempt()); err != nil {
+		return nil, err
+	}
+	return b.req, nil
+}
+
+type requestBuilder struct {
+	req  *stowagev1.SolveRequest
+	pods []*corev1.Pod
+}
+
+func addEach[T runtime.Object](b *requestBuilder, field string, objects []T) error {
+	for i, object := range objects {
+		if value := reflect.ValueOf(object); !value.IsValid() || (value.Kind() == reflect.Pointer && value.IsNil()) {
+			return fmt.Errorf("%s[%d] is nil", field, i)
+		}
+		if err := b.add(object); err != nil {
+			return fmt.Errorf("%s[%d]: %w", field, i, err)
+		}
+	}
+	return nil
+}
+
+func (b *requestBuilder) add(object runtime.Object) error {
+	switch object := object.(type) {
+	case *corev1.Pod:
+		b.pods = append(b.pods, object)
+		return nil
+	case *corev1.Node:
+		return appendProtobuf(&b.req.Nodes, trimNode(object), schema.GroupVersionKind{})
+	case *appsv1.DaemonSet:
+		return appendProtobuf(&b.req.DaemonSets, trimObject(object).(protobufMessage), schema.GroupVersionKind{})
+	}
+	if meta.IsListType(object) {
+		items, err := meta.ExtractList(object)
+		if err != nil {
+			return err
+		}
+		return addEach(b, "Items", items)
+	}
+	if raw, ok := object.(*runtime.Unknown); ok { // an item of a v1 List
+		b.req.Objects = append(b.req.Objects, &stowagev1.Object{Form: &stowagev1.Object_File{File: raw.Raw}})
+		return nil
+	}
+
+	kind, builtIn := kindOf(object)
+	switch _, hasProtobuf := object.(protobufMessage); {
+	case kind.Kind == "":
+		return fmt.Errorf("the %T states no apiVersion and kind", object)
+	case kind.Group == "" && slices.Contains([]string{"Secret", "ConfigMap"}, kind.Kind):
+		return nil
+	case builtIn && hasProtobuf:
+		return appendProtobuf(&b.req.Objects, trimObject(object).(protobufMessage), kind)
+	}
+	text, err := json.Marshal(trimObject(object))
+	if err != nil {
+		return err
+	}
+	b.req.Objects = append(b.req.Objects, &stowagev1.Object{Form: &stowagev1.Object_Text{Text: string(text)}})
+	return nil
+}
+
+type protobufMessage interface{ Marshal() ([]byte, error) }
+
+func appendProtobuf(list *[]*stowagev1.Object, message protobufMessage, kind schema.GroupVersionKind) error {
+	encoded, err := message.Marshal()
+	if err != nil {
+		return err
+	}
+	object := &stowagev1.Object{Form: &stowagev1.Object_Protobuf{Protobuf: encoded}}
+	object.ApiVersion, object.Kind = kind.ToAPIVersionAndKind()
+	*list = append(*list, object)
+	return nil
+}
+
+// kindOf goes by an object's Go type first, because informers clear the kind that it states.
+func kindOf(object runtime.Object) (kind schema.GroupVersionKind, builtIn bool) {
+	if _, untyped := object.(runtime.Unstructured); !untyped {
+		if kinds, _, err := builtInKinds().ObjectKinds(object); err == nil {
+			return kinds[0], true
+		}
+	}
+	return object.GetObjectKind().GroupVersionKind(), false
+}
+
+var builtInKinds = sync.OnceValue(func() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	groups := runtime.NewSchemeBuilder(appsv1.AddToScheme, batchv1.AddToScheme, corev1.AddToScheme,
+		nodev1.AddToScheme, policyv1.AddToScheme, schedulingv1.AddToScheme, storagev1.AddToScheme)
+	utilruntime.Must(groups.AddToScheme(scheme))
+	return scheme
+})

@@ -1,0 +1,152 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
+	"github.com/stowage-project/stowage/engine"
+	"github.com/stowage-project/stowage/server/internal/convert"
+)
+
+// An objectList is one of a request's lists of objects, with the kind that it implies.
+type objectList struct {
+	field, apiVersion, kind string
+	objects                 []*stowagev1.Object
+}
+
+// read decodes the request's objects and the job's sources, in parallel, into one input.
+func (j job) read(ctx context.Context, req *stowagev1.SolveRequest) (*engine.Input, error) {
+	if j.OnPhase != nil {
+		j.OnPhase(PhaseRead)
+	}
+	in := engine.NewInput(engine.InputOptions{
+		Strict:     req.GetOptions().GetStrict(),
+		Verifiable: j.verifiable,
+		MaxBytes:   j.Limits.MaxBytes,
+		MaxObjects: j.Limits.MaxObjects,
+		MaxPods:    j.Limits.MaxPods,
+	})
+	var faults convert.Faults
+	if provisioners := convert.EngineProvisioners(req.GetProvisioners(), &faults); len(provisioners) > 0 {
+		in.AddProvisioners(engine.Source{Name: "provisioners"}, provisioners...)
+	}
+	if types := convert.EngineInstanceTypes(req.GetInstanceTypes(), &faults); len(types) > 0 {
+		in.AddInstanceTypes(engine.Source{Name: "instance_types"}, types...)
+	}
+	for _, list := range []objectList{
+		{"nodes", "v1", "Node", req.GetNodes()},
+		{"pods", "v1", "Pod", req.GetPods()},
+		{"daemon_sets", "apps/v1", "DaemonSet", req.GetDaemonSets()},
+		{"objects", "", "", req.GetObjects()},
+	} {
+		inParallel(ctx, len(list.objects), func(i int) { addObject(ctx, in, list, i, &faults) })
+	}
+	inParallel(ctx, len(j.Sources), func(i int) { addSource(ctx, in, j.Sources[i], &faults) })
+
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err := joinFaults(faults.Err(), in.Err()); err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+func addObject(ctx context.Context, in *engine.Input, list objectList, index int, faults *convert.Faults) {
+	object := list.objects[index]
+	source := engine.Source{
+		Name:       object.GetSource(),
+		APIVersion: object.GetApiVersion(),
+		Kind:       cmp.Or(object.GetKind(), list.kind),
+		Overlay:    object.GetOverlay(),
+		Copies:     convert.EngineCopies(object.GetCopies()),
+	}
+	if source.Name == "" {
+		source.Name = fmt.Sprintf("%s[%d]", list.field, index)
+	}
+	if source.APIVersion == "" && source.Kind == list.kind {
+		source.APIVersion = list.apiVersion
+	}
+
+	switch form := object.GetForm().(type) {
+	case *stowagev1.Object_Protobuf:
+		in.AddProtobuf(source, form.Protobuf)
+	case *stowagev1.Object_Text:
+		in.AddText(ctx, source, strings.NewReader(form.Text))
+	case *stowagev1.Object_File:
+		in.AddText(ctx, source, bytes.NewReader(form.File))
+	case *stowagev1.Object_Json:
+		text, err := protojson.Marshal(form.Json)
+		if err != nil {
+			faults.Add(engine.Fault{Source: source.Name, Field: "json", Problem: "holds a value that JSON cannot, such as NaN"})
+			return
+		}
+		in.AddText(ctx, source, bytes.NewReader(text))
+	default:
+		faults.Add(engine.Fault{Source: source.Name, Problem: "is empty; set one of protobuf, json, text and file"})
+	}
+}
+
+func addSource(ctx context.Context, in *engine.Input, s Source, faults *convert.Faults) {
+	source := engine.Source{Name: s.Name, Overlay: s.Overlay}
+	if len(s.Objects) > 0 {
+		in.AddObjects(source, s.Objects...)
+	}
+	if s.Open == nil {
+		return
+	}
+	text, err := s.Open()
+	if err != nil {
+		faults.Add(engine.Fault{Source: s.Name, Problem: err.Error()})
+		return
+	}
+	defer text.Close()
+	in.AddText(ctx, source, text)
+}
+
+// joinFaults makes one error of two that are each nil or an *engine.InputError.
+func joinFaults(first, second error) error {
+	a, aListsFaults := errors.AsType[*engine.InputError](first)
+	b, bListsFaults := errors.AsType[*engine.InputError](second)
+	if !aListsFaults || !bListsFaults {
+		return cmp.Or(first, second)
+	}
+	return &engine.InputError{Faults: slices.Concat(a.Faults, b.Faults), Omitted: a.Omitted + b.Omitted}
+}
+
+// inParallel calls do for each index below n, until ctx ends. A panic is raised again on the
+// caller's goroutine, where it can be recovered.
+func inParallel(ctx context.Context, n int, do func(i int)) {
+	var (
+		workers sync.WaitGroup
+		next    atomic.Int64
+		crash   atomic.Pointer[panicError]
+	)
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			defer func() {
+				if value := recover(); value != nil {
+					crash.Store(newPanicError(value))
+				}
+			}()
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+	if err := crash.Load(); err != nil {
+		panic(err)
+	}
+}
