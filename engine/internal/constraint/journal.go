@@ -1,0 +1,100 @@
+package constraint
+
+import "github.com/stowage-project/stowage/engine/internal/model"
+
+type op uint8
+
+const (
+	opSeat op = iota
+	opLaunch
+	opClose
+	opRetype
+	opWant
+	opEvict
+	opDrain
+	opClaim
+	opRelease
+)
+
+type change struct {
+	op        op
+	unsettles bool // a domain came or went that some spread constraint had not reckoned with
+	n         int
+	host      *Host
+	class     *model.Class
+	variant   *Variant
+}
+
+// A Mark is a moment that the state can return to.
+type Mark int
+
+// Mark returns the present moment.
+func (s *State) Mark() Mark { return Mark(len(s.journal)) }
+
+// Commit forgets how to undo anything. Earlier marks become void.
+func (s *State) Commit() { s.journal = s.journal[:0] }
+
+func (s *State) record(c change) { s.journal = append(s.journal, c) }
+
+// Rollback undoes every change since the mark.
+func (s *State) Rollback(m Mark) {
+	for i := len(s.journal) - 1; i >= int(m); i-- {
+		switch c := &s.journal[i]; c.op {
+		case opSeat:
+			s.seat(c.host, c.class, c.variant, -c.n)
+		case opLaunch:
+			s.cancel(c.host)
+		case opClose:
+			s.launch(c.host, c.n)
+		case opRetype:
+			s.retype(c.host, c.n)
+		case opWant:
+			s.want(c.class, -c.n)
+		case opEvict:
+			s.evict(c.host, c.n, !c.host.Evicted[c.n])
+		case opDrain:
+			s.raise(c.host, c.host.Site)
+			s.charge(c.host.Site, 1)
+		case opClaim:
+			s.setClaimed(c.host, claimedVolume{c.class, c.n}, false)
+		case opRelease:
+			s.setClaimed(c.host, claimedVolume{c.class, c.n}, true)
+		}
+	}
+	s.journal = s.journal[:m]
+}
+
+// Clone returns an independent copy of the state, with nothing to undo.
+func (s *State) Clone() *State {
+	t := NewState(s.Book)
+	for _, h := range s.Hosts {
+		var twin *Host
+		switch {
+		case s.IsNode(h.ID):
+			twin = t.Hosts[h.ID]
+		case h.Open:
+			twin = t.Launch(h.Site)
+		default:
+			continue
+		}
+		for occupant, gone := range h.Evicted {
+			if gone {
+				t.evict(twin, occupant, true)
+			}
+		}
+		if !h.Open {
+			t.Drain(twin)
+		}
+		for _, seat := range h.Seats {
+			t.seat(twin, seat.Class, seat.Variant, seat.Pods)
+		}
+		for _, claimed := range h.claimed {
+			t.setClaimed(twin, claimed, true)
+		}
+	}
+	for _, c := range s.Classes {
+		t.want(c, s.Left[c.ID]-t.Left[c.ID])
+	}
+	t.Commit()
+	return t
+}

@@ -1,0 +1,148 @@
+// Package model is a scheduling problem compiled to integers.
+//
+// A site is a place that pods could stand on: an existing node, or an offer, which is one machine
+// that could be launched. Pods that schedule alike form a class, and classes that differ only in
+// size share a profile. Nothing here changes once it is built, and strings serve only messages.
+package model
+
+// A Problem is everything that a search needs to know.
+type Problem struct {
+	Resources []string // the names of a Vector's entries
+	Sites     []Site   // the nodes, then the offers from the cheapest up
+	Nodes     []Node   // Nodes[i] is Sites[i]
+	// Shortlist holds the offers that no other offer makes pointless, cheapest first.
+	Shortlist []int
+	// Families holds offers that differ only in instance type and capacity type, cheapest first.
+	Families [][]int
+	Pools    []Pool
+	Stocks   []int // how many machines each scarce offering has left
+	Tiers    int   // distinct provisioner weights
+
+	Profiles []*Profile
+	Classes  []*Class // those that may have pods to place
+	Levels   int      // distinct priorities
+
+	Scopes       []Scope
+	Tallies      []Tally
+	Gangs        []Gang
+	Quotas       []int // how many planned pods each quota of a gang needs
+	LocalVolumes []Set // the sites that reach each unclaimed volume
+	Budgets      []Budget
+
+	PriceScale float64 // units of Site.Price in one unit of currency
+}
+
+// None stands for an absent index.
+const None = -1
+
+// IsNode reports whether a site is an existing node rather than an offer.
+func (p *Problem) IsNode(site int) bool { return site < len(p.Nodes) }
+
+// Currency turns a price in the problem's units back into the catalogue's.
+func (p *Problem) Currency(price int64) float64 { return float64(price) / p.PriceScale }
+
+// A Site is an existing node or an offer.
+type Site struct {
+	Name string // the node's, or the instance type's
+	// Room is what is left beside running pods and DaemonSet pods, shared volumes not yet deducted.
+	Room Vector
+	// Residents are the pods already there that matter for more than their size.
+	Residents []*Class
+
+	Price  int64  // for a node, that of its offering, or None
+	Pool   int    // or None
+	Charge Vector // against the pool's limits
+	Stock  int    // or None
+
+	// Sites with the same Twin look the same to every rule between pods.
+	Twin   int
+	Family int
+	Type   int // offers of one instance type share it
+}
+
+// A Node holds what only existing machines have.
+type Node struct {
+	Starting bool // not initialised yet
+	// Occupants are its pods, in order of name. They are listed only if they may be evicted or moved.
+	Occupants []Occupant
+	// Expected are the pods that an earlier plan launched it for.
+	Expected []Batch
+	// Pinned says why consolidation must keep it; the zero value lets it go.
+	Pinned Pin
+}
+
+// An Occupant is a running pod.
+type Occupant struct {
+	Name      string
+	Class     *Class
+	Moves     *Class // what it is placed as if its node goes; nil if it stays behind
+	Started   int64  // in Unix seconds
+	Budgets   []int
+	Evictable bool
+}
+
+// A Batch is a number of pods of one class.
+type Batch struct {
+	Class *Class
+	Pods  int
+}
+
+// A Pin is a reason to keep a node.
+type Pin struct {
+	Reason Keep
+	Text   string
+}
+
+// Keep is why consolidation leaves a node alone.
+type Keep uint8
+
+// The reasons to keep a node.
+const (
+	KeepNot Keep = iota
+	KeepUnmanaged
+	KeepPriceUnknown
+	KeepDoNotDisrupt
+	KeepPodBudget
+	KeepUnownedPod
+	KeepPoolBudget
+	KeepCapReached
+	KeepNoOtherPlace
+	KeepNoSaving
+	KeepReceivesPods
+	KeepInTransition
+	KeepDeadline
+)
+
+// A Budget is a PodDisruptionBudget.
+type Budget struct {
+	Name    string
+	Allowed int
+}
+
+// A Pool is a provisioner.
+type Pool struct {
+	Name string
+	Tier int    // 0 for the heaviest
+	Idle string // why it has no offers; empty if it has
+
+	Limited   []string // the resources that have a limit
+	Limit     Vector   // by Limited
+	Used      Vector   // by existing nodes
+	MinValues []MinValues
+
+	// How many of its nodes may be removed at once, when empty and when not.
+	EmptyBudget, BusyBudget int
+}
+
+// MinValues asks that a machine and its stand-ins show several values of a label.
+type MinValues struct {
+	Label *Label
+	Count int
+}
+
+// A Gang is placed with all its quotas met, or not at all.
+type Gang struct {
+	Name             string
+	Minimum, Running int
+	Quotas           []int
+}

@@ -1,0 +1,120 @@
+package model
+
+import (
+	"encoding/binary"
+	"iter"
+	"math/bits"
+	"slices"
+)
+
+// A Set is a bitset of sites. Sets of one problem have the same length and are not changed once shared.
+type Set []uint64
+
+// NewSet returns an empty set with room for so many sites.
+func NewSet(sites int) Set { return make(Set, sites/64+1) }
+
+// SetOf returns the sites below n that pass the test.
+func SetOf(n int, test func(site int) bool) Set {
+	s := NewSet(n)
+	for site := range n {
+		if test(site) {
+			s.Add(site)
+		}
+	}
+	return s
+}
+
+// Add puts a site in the set.
+func (s Set) Add(site int) { s[site>>6] |= 1 << (site & 63) }
+
+// Has reports whether the site is in the set.
+func (s Set) Has(site int) bool { return s[site>>6]&(1<<(site&63)) != 0 }
+
+// And returns the intersection, which is s itself if t takes nothing away.
+func (s Set) And(t Set) Set {
+	if s.Within(t) {
+		return s
+	}
+	both := slices.Clone(s)
+	for i := range both {
+		both[i] &= t[i]
+	}
+	return both
+}
+
+// Or returns the union.
+func (s Set) Or(t Set) Set {
+	either := slices.Clone(s)
+	for i := range either {
+		either[i] |= t[i]
+	}
+	return either
+}
+
+// Within reports whether t has every site of s.
+func (s Set) Within(t Set) bool {
+	for i, word := range s {
+		if word&^t[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Meets reports whether the sets share a site.
+func (s Set) Meets(t Set) bool {
+	for i, word := range s {
+		if word&t[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Empty reports whether the set has no site.
+func (s Set) Empty() bool { return !s.Meets(s) }
+
+// All yields the sites in order.
+func (s Set) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range s {
+			for ; word != 0; word &= word - 1 {
+				if !yield(i<<6 + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A SetID is equal for sets that share their storage, as equal sets from one SetPool do.
+type SetID *uint64
+
+// ID returns the set's identity, for use as a map key.
+func (s Set) ID() SetID { return &s[0] }
+
+// A SetPool makes equal sets identical. The zero value is ready for use.
+type SetPool struct {
+	byContent map[string]Set
+	known     map[SetID]bool
+	key       []byte
+}
+
+// Intern returns the pool's set with the content of s.
+func (p *SetPool) Intern(s Set) Set {
+	if p.known[s.ID()] {
+		return s
+	}
+	p.key = p.key[:0]
+	for _, word := range s {
+		p.key = binary.LittleEndian.AppendUint64(p.key, word)
+	}
+	if same, ok := p.byContent[string(p.key)]; ok {
+		return same
+	}
+	if p.known == nil {
+		p.byContent, p.known = map[string]Set{}, map[SetID]bool{}
+	}
+	p.byContent[string(p.key)], p.known[s.ID()] = s, true
+	return s
+}
