@@ -13,7 +13,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const stdinPath = "-"
+const (
+	stdinPath = "-"
+	stdinName = "standard input"
+)
 
 var manifestExtensions = []string{".yaml", ".yml", ".json"}
 
@@ -25,8 +28,8 @@ func addFileFlag(cmd *cobra.Command, paths *[]string) {
 
 // An inputFile is a file, or standard input, that has yet to be read.
 type inputFile struct {
-	name string // quoted in errors
-	open func() (io.ReadCloser, error)
+	name string                        // quoted in errors
+	open func() (io.ReadCloser, error) // its errors do not repeat the name
 }
 
 // findFiles lists what the values of -f stand for, each file once.
@@ -34,7 +37,7 @@ func findFiles(paths []string, stdin io.Reader) ([]inputFile, error) {
 	finder := fileFinder{seen: map[string]bool{}}
 	for _, path := range paths {
 		if path == stdinPath {
-			finder.add(path, inputFile{"standard input", func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }})
+			finder.add(path, inputFile{stdinName, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }})
 			continue
 		}
 		info, err := os.Stat(path)
@@ -71,10 +74,10 @@ func (f *fileFinder) add(key string, file inputFile) {
 func (f *fileFinder) addFile(path string) {
 	f.add(realPath(path), inputFile{path, func() (io.ReadCloser, error) {
 		file, err := os.Open(path)
-		if err != nil {
-			return nil, fileError(err)
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			return nil, pathErr.Err
 		}
-		return file, nil
+		return file, err
 	}})
 }
 

@@ -26,7 +26,8 @@ pods go and the cheapest machines to launch for them. It changes nothing.`,
 		return fmt.Errorf("%w\nsee '%s --help'", err, cmd.CommandPath())
 	})
 
-	addGroup(root, "Decide:")
+	addGroup(root, "Decide:",
+		newSolveCommand(), newConsolidateCommand(), newCapacityCommand(), newExplainCommand(), newVerifyCommand())
 
 	addGroup(root, "Prepare input:")
 

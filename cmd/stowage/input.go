@@ -1,0 +1,34 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stowage-project/stowage/server"
+)
+
+// inputFlags say where a command's objects come from.
+type inputFlags struct {
+	paths []string
+}
+
+func (f *inputFlags) register(cmd *cobra.Command) {
+	addFileFlag(cmd, &f.paths)
+}
+
+// sources finds the input. Files are opened only when they are read.
+func (f *inputFlags) sources(cmd *cobra.Command) ([]server.Source, error) {
+	if len(f.paths) == 0 {
+		return nil, errors.New("no input: give -f PATH, where PATH is a file, a folder, or - for standard input")
+	}
+	files, err := findFiles(f.paths, cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	var sources []server.Source
+	for _, file := range files {
+		sources = append(sources, server.Source{Name: file.name, Open: file.open})
+	}
+	return sources, nil
+}
