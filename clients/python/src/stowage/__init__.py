@@ -1,0 +1,22 @@
+"""Client for stowage, the Kubernetes scheduling service. The API's other messages are in stowage.v1."""
+
+from stowage._client import TLS, Client, Error
+from stowage._manifests import Manifest, request
+from stowage.v1.consolidation_pb2 import Consolidation
+from stowage.v1.plan_pb2 import Plan
+from stowage.v1.request_pb2 import Options, SolveRequest
+from stowage.v1.whatif_pb2 import CapacityReport, Explanation
+
+__all__ = [
+    "TLS",
+    "CapacityReport",
+    "Client",
+    "Consolidation",
+    "Error",
+    "Explanation",
+    "Manifest",
+    "Options",
+    "Plan",
+    "SolveRequest",
+    "request",
+]

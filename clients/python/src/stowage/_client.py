@@ -1,0 +1,196 @@
+"""Connections, credentials and the four calls."""
+
+from __future__ import annotations
+
+import itertools
+import random
+import re
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import grpc
+from google.protobuf.message import Message
+
+from stowage._retry import retry_delay
+from stowage.v1.consolidation_pb2 import ConsolidateRequest, Consolidation
+from stowage.v1.plan_pb2 import Plan
+from stowage.v1.request_pb2 import SolveRequest
+from stowage.v1.whatif_pb2 import CapacityReport, CapacityRequest, ExplainRequest, Explanation
+
+_Reply = TypeVar("_Reply", bound=Message)
+
+_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\]):\d+|unix:.*")
+_CHANNEL_OPTIONS: list[tuple[str, int | str]] = [
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.service_config_disable_resolution", 1),
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    # A solve is silent until it ends, so only a ping shows that its server has vanished.
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+
+
+class Error(Exception):
+    """A call that gave no answer. Where gRPC reported the failure, its RpcError is the __cause__."""
+
+    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code.name}: {self.message}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TLS:
+    """How to reach servers that use TLS. Certificates and keys are PEM."""
+
+    ca: bytes | None = None
+    """The authorities to trust. The default is gRPC's own list."""
+    cert: bytes | None = None
+    """A client certificate, for mutual TLS."""
+    key: bytes | None = field(default=None, repr=False)
+    """The key of `cert`."""
+    server_name: str | None = None
+    """The name to expect in the server's certificate, if it is not the address's."""
+
+    def __post_init__(self) -> None:
+        if (self.cert is None) != (self.key is None):
+            raise ValueError("a client certificate and its key go together")
+
+
+class Client:
+    """Calls stowage's servers. Threads may share one client.
+
+    Calls are balanced over the given addresses ("host:port"), and over every address that each resolves to.
+    `token` is a bearer token, or a function that is asked for the current one before each attempt. Without
+    `tls` it may leave this machine only with `allow_plaintext`, as under a service mesh.
+
+    A call's `timeout` is in seconds, for all its attempts together. The server sends its best plan so far
+    shortly before it ends. A call that gives no answer raises Error.
+    """
+
+    def __init__(
+        self,
+        addresses: str | Sequence[str],
+        *,
+        tls: TLS | None = None,
+        token: str | Callable[[], str] | None = None,
+        allow_plaintext: bool = False,
+        max_attempts: int = 6,
+    ) -> None:
+        targets = [addresses] if isinstance(addresses, str) else list(addresses)
+        if not targets or max_attempts < 1:
+            raise ValueError("a client needs at least one address and one attempt")
+        if token is not None and tls is None and not allow_plaintext and not all(map(_LOOPBACK.fullmatch, targets)):
+            raise ValueError("the token would cross the network in plain text: set tls, or allow_plaintext")
+        self._channels = [_open(target, tls) for target in targets]
+        self._turns = itertools.count(random.randrange(len(targets)))
+        self._token = token
+        self._max_attempts = max_attempts
+
+    def solve(self, request: SolveRequest, *, timeout: float | None = None) -> Plan:
+        """Place pending pods on existing nodes and on the cheapest new machines."""
+        return self._call("Solve", request, timeout, Plan, lambda plan: plan.HasField("summary"))
+
+    def consolidate(
+        self,
+        request: SolveRequest,
+        *,
+        max_nodes: int = 0,
+        max_pods: int = 0,
+        min_saving_percent: float | None = None,
+        timeout: float | None = None,
+    ) -> Consolidation:
+        """Find the nodes to remove or replace for the largest saving. A cap of 0 is none."""
+        body = ConsolidateRequest(
+            input=request, max_nodes=max_nodes, max_pods=max_pods, min_saving_percent=min_saving_percent
+        )
+        return self._call("Consolidate", body, timeout, Consolidation, lambda reply: reply.plan.HasField("summary"))
+
+    def capacity(
+        self, request: SolveRequest, workload: str, *, max_replicas: int = 0, timeout: float | None = None
+    ) -> CapacityReport:
+        """Say how many more replicas of a workload fit."""
+        body = CapacityRequest(input=request, workload=workload, max_replicas=max_replicas)
+        return self._call("Capacity", body, timeout, CapacityReport, lambda report: bool(report.workload))
+
+    def explain(self, request: SolveRequest, pod: str, *, timeout: float | None = None) -> Explanation:
+        """Give the verdict of each provisioner and each group of like nodes on one pod."""
+        body = ExplainRequest(input=request, pod=pod)
+        return self._call("Explain", body, timeout, Explanation, lambda explanation: bool(explanation.pod))
+
+    def close(self) -> None:
+        """Close the connections, and cancel their calls."""
+        for channel in self._channels:
+            channel.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(
+        self,
+        method: str,
+        request: Message,
+        timeout: float | None,
+        reply_type: type[_Reply],
+        is_whole: Callable[[_Reply], bool],
+    ) -> _Reply:
+        # The server keeps nothing between calls, so each is safe to repeat, even after part of its reply.
+        deadline = None if timeout is None else time.monotonic() + timeout
+        body, turn, attempt = request.SerializeToString(), next(self._turns), 0
+        while True:
+            attempt += 1
+            try:
+                reply = reply_type.FromString(self._send(turn + attempt, method, body, deadline))
+                if is_whole(reply):
+                    return reply
+                error, trailers = Error(grpc.StatusCode.UNAVAILABLE, "the reply ended early"), {}
+            except grpc.RpcError as cause:
+                error, trailers = Error(cause.code(), cause.details()), dict(cause.trailing_metadata() or ())
+                error.__cause__ = cause
+            delay = retry_delay(error.code, trailers, attempt)
+            if delay is None or attempt >= self._max_attempts:
+                raise error
+            if deadline is not None and time.monotonic() + delay >= deadline:
+                raise error
+            time.sleep(delay)
+
+    def _send(self, turn: int, method: str, body: bytes, deadline: float | None) -> bytes:
+        """Make one attempt, and return the reply's fragments end to end, which is how protobuf encodes their merge.
+
+        On the wire a unary reply is a stream of one.
+        """
+        stub = self._channels[turn % len(self._channels)].unary_stream(f"/stowage.v1.SolverService/{method}")
+        call = stub(body, metadata=self._metadata(), timeout=None if deadline is None else deadline - time.monotonic())
+        try:
+            return b"".join(call)
+        finally:
+            call.cancel()  # after an interrupt, this stops the server's work
+
+    def _metadata(self) -> list[tuple[str, str]]:
+        if self._token is None:
+            return []
+        token = (self._token if isinstance(self._token, str) else self._token()).strip()
+        # gRPC would refuse it too, but with the token in its message.
+        if not re.fullmatch(r"[!-~]+", token):
+            raise ValueError("the token must be one word of printable ASCII")
+        return [("authorization", f"Bearer {token}")]
+
+
+def _open(target: str, tls: TLS | None) -> grpc.Channel:
+    if tls is None:
+        return grpc.insecure_channel(target, _CHANNEL_OPTIONS)
+    name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
+    return grpc.secure_channel(
+        target, grpc.ssl_channel_credentials(tls.ca, tls.key, tls.cert), [*_CHANNEL_OPTIONS, *name]
+    )

@@ -1,0 +1,27 @@
+"""What needs no server. The rest is in test/clients, for all three clients at once."""
+
+import unittest
+
+import stowage
+
+
+class CredentialsTest(unittest.TestCase):
+    def test_token_does_not_leave_the_machine_in_plain_text_unless_allowed(self) -> None:
+        with self.assertRaisesRegex(ValueError, "plain text"):
+            stowage.Client(["localhost:1", "stowage.test:1"], token="secret")
+        stowage.Client("stowage.test:1", token="secret", allow_plaintext=True).close()
+
+    def test_malformed_token_is_refused_without_being_quoted(self) -> None:
+        client = stowage.Client("127.0.0.1:1", token=lambda: "secret\nsecond")
+        with client, self.assertRaises(ValueError) as raised:
+            client.solve(stowage.request())
+        self.assertNotIn("secret", str(raised.exception))
+
+    def test_key_stays_out_of_logs(self) -> None:
+        self.assertNotIn("secret", repr(stowage.TLS(cert=b"public", key=b"secret")))
+
+
+class ManifestsTest(unittest.TestCase):
+    def test_other_values_are_refused(self) -> None:
+        with self.assertRaisesRegex(TypeError, "a set is no part of a manifest"):
+            stowage.request({"kind": "Pod", "spec": {1}})

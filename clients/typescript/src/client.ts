@@ -1,0 +1,185 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import type { DescMessage, DescMethod, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import * as grpc from "@grpc/grpc-js";
+
+import { StowageError } from "./error.js";
+import type { Consolidation } from "./gen/stowage/v1/consolidation_pb.js";
+import type { Plan } from "./gen/stowage/v1/plan_pb.js";
+import { SolverService } from "./gen/stowage/v1/solver_pb.js";
+import type { CapacityReport, Explanation } from "./gen/stowage/v1/whatif_pb.js";
+import { retryDelayMs } from "./retry.js";
+
+/** How to reach servers that use TLS. Certificates and keys are PEM. */
+export interface TlsOptions {
+  /** The authorities to trust. The default is Node's own list. */
+  ca?: Buffer;
+  /** A client certificate, for mutual TLS. */
+  cert?: Buffer;
+  /** The key of `cert`. */
+  key?: Buffer;
+  /** The name to expect in the server's certificate, if it is not the address's. */
+  serverName?: string;
+}
+
+export interface ClientOptions {
+  /** Without this the connection is plain text. `{}` is TLS with every default. */
+  tls?: TlsOptions;
+  /** A bearer token, or a function that is asked for the current one before each attempt. */
+  token?: string | (() => string | Promise<string>);
+  /** Allow the token to leave this machine without TLS, as under a service mesh. */
+  allowPlaintext?: boolean;
+  /** The most attempts at one call. The default is 6. */
+  maxAttempts?: number;
+}
+
+export interface CallOptions {
+  /** For all attempts together. The server sends its best plan so far shortly before it ends. */
+  timeoutMs?: number;
+  /** Cancels the call, which then rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+type Method<I extends DescMessage, O extends DescMessage> = DescMethod & { input: I; output: O };
+type Request<M extends keyof typeof SolverService.method> = MessageInitShape<(typeof SolverService.method)[M]["input"]>;
+
+const loopback = /^(localhost|127(\.\d+){3}|\[::1\]):\d+$|^unix:/;
+
+/** Calls stowage's servers. One client serves any number of calls at once. */
+export class Client {
+  readonly #replicas: grpc.Client[];
+  readonly #token: ClientOptions["token"];
+  readonly #maxAttempts: number;
+  #turn: number;
+
+  /** Takes one `host:port` or several. Calls are balanced over them, and over every address that each resolves to. */
+  constructor(addresses: string | readonly string[], { tls, token, allowPlaintext, maxAttempts = 6 }: ClientOptions = {}) {
+    const targets = [addresses].flat();
+    if (targets.length === 0 || !(maxAttempts >= 1)) {
+      throw new RangeError("a client needs at least one address and one attempt");
+    }
+    if (token !== undefined && !tls && !allowPlaintext && !targets.every((target) => loopback.test(target))) {
+      throw new RangeError("the token would cross the network in plain text: set tls, or allowPlaintext");
+    }
+    const credentials = tls ? grpc.credentials.createSsl(tls.ca, tls.key, tls.cert) : grpc.credentials.createInsecure();
+    const options: grpc.ChannelOptions = {
+      "grpc.service_config": JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
+      "grpc.service_config_disable_resolution": 1,
+      "grpc.max_receive_message_length": -1,
+      "grpc.initial_reconnect_backoff_ms": 100,
+      "grpc.max_reconnect_backoff_ms": 2000,
+      "grpc.dns_min_time_between_resolutions_ms": 1000,
+      // A solve is silent until it ends, so only a ping shows that its server has vanished.
+      "grpc.keepalive_time_ms": 30_000,
+      ...(tls?.serverName && { "grpc.ssl_target_name_override": tls.serverName }),
+    };
+    this.#replicas = targets.map((target) => new grpc.Client(target, credentials, options));
+    this.#turn = Math.floor(Math.random() * targets.length);
+    this.#token = token;
+    this.#maxAttempts = maxAttempts;
+  }
+
+  /** Places pending pods on existing nodes and on the cheapest new machines. */
+  solve(request: Request<"solve">, options?: CallOptions): Promise<Plan> {
+    return this.#call(SolverService.method.solve, request, options, (plan) => plan.summary !== undefined);
+  }
+
+  /** Finds the nodes to remove or replace for the largest saving. */
+  consolidate(request: Request<"consolidate">, options?: CallOptions): Promise<Consolidation> {
+    return this.#call(SolverService.method.consolidate, request, options, (reply) => reply.plan?.summary !== undefined);
+  }
+
+  /** Says how many more replicas of a workload fit. */
+  capacity(request: Request<"capacity">, options?: CallOptions): Promise<CapacityReport> {
+    return this.#call(SolverService.method.capacity, request, options, (report) => report.workload !== "");
+  }
+
+  /** Gives the verdict of each provisioner and each group of like nodes on one pod. */
+  explain(request: Request<"explain">, options?: CallOptions): Promise<Explanation> {
+    return this.#call(SolverService.method.explain, request, options, (explanation) => explanation.pod !== "");
+  }
+
+  /** Closes the connections once their calls have ended. */
+  close(): void {
+    for (const replica of this.#replicas) {
+      replica.close();
+    }
+  }
+
+  // The server keeps nothing between calls, so each is safe to repeat, even after part of its reply.
+  async #call<I extends DescMessage, O extends DescMessage>(
+    method: Method<I, O>,
+    request: MessageInitShape<I>,
+    { timeoutMs = Infinity, signal }: CallOptions = {},
+    isWhole: (reply: MessageShape<O>) => boolean,
+  ): Promise<MessageShape<O>> {
+    const deadline = Date.now() + timeoutMs;
+    const body = toBinary<I>(method.input, create<I>(method.input, request));
+    const turn = this.#turn++;
+    for (let attempt = 1; ; attempt++) {
+      const replica = this.#replicas[(turn + attempt) % this.#replicas.length] as grpc.Client;
+      const metadata = await this.#metadata();
+      signal?.throwIfAborted();
+      const outcome = await send(replica, method, body, metadata, deadline, signal);
+      signal?.throwIfAborted();
+
+      let failure: grpc.StatusObject;
+      if (outcome instanceof Error) {
+        failure = outcome;
+      } else {
+        const reply = fromBinary<O>(method.output, outcome);
+        if (isWhole(reply)) {
+          return reply;
+        }
+        failure = { code: grpc.status.UNAVAILABLE, details: "the reply ended early", metadata: new grpc.Metadata() };
+      }
+      const delay = retryDelayMs(failure, attempt);
+      if (delay === undefined || attempt >= this.#maxAttempts || Date.now() + delay >= deadline) {
+        throw new StowageError(failure.code, failure.details, { cause: failure });
+      }
+      await sleep(delay, undefined, { signal }).catch(() => signal?.throwIfAborted());
+    }
+  }
+
+  async #metadata(): Promise<grpc.Metadata> {
+    const metadata = new grpc.Metadata();
+    const token = (typeof this.#token === "function" ? await this.#token() : this.#token)?.trim();
+    if (token !== undefined) {
+      // Metadata would refuse it too, but with the token in its message.
+      if (!/^[!-~]+$/.test(token)) {
+        throw new RangeError("the token must be one word of printable ASCII");
+      }
+      metadata.set("authorization", `Bearer ${token}`);
+    }
+    return metadata;
+  }
+}
+
+/**
+ * Makes one attempt, and returns the reply's fragments end to end, which is how protobuf encodes
+ * their merge. On the wire a unary reply is a stream of one.
+ */
+function send(
+  replica: grpc.Client,
+  method: DescMethod,
+  body: Uint8Array,
+  metadata: grpc.Metadata,
+  deadline: number,
+  signal?: AbortSignal,
+): Promise<Buffer | grpc.ServiceError> {
+  const path = `/${method.parent.typeName}/${method.name}`;
+  const call = replica.makeServerStreamRequest(path, (b: Uint8Array) => Buffer.from(b), (b) => b, body, metadata, { deadline });
+  const cancel = () => {
+    call.cancel();
+  };
+  signal?.addEventListener("abort", cancel);
+  return new Promise<Buffer | grpc.ServiceError>((resolve) => {
+    const fragments: Buffer[] = [];
+    call.on("data", (fragment: Buffer) => fragments.push(fragment));
+    call.on("error", resolve);
+    call.on("end", () => {
+      resolve(Buffer.concat(fragments));
+    });
+  }).finally(() => signal?.removeEventListener("abort", cancel));
+}
