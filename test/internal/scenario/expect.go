@@ -10,36 +10,37 @@ type Expect struct {
 	Together      [][]string        // pods that share a host
 	Machines      *int
 	Price         *float64
-	InstanceTypes []string          // of the new machines, sorted
+	InstanceTypes []string          // of the new machines
 	Provisioners  []string          // likewise
 	Labels        map[string]string // that every new machine has
-	Alternatives  []string          // as "type/capacity type", of all machines, sorted and each once
+	Alternatives  []string          // as "type/capacity type", of all machines, each once
 	Zones         map[string]int    // pods that the plan places, by zone
 
 	Errors    map[engine.Reason]int
-	Unplaced  []string // the pods in errors, sorted
+	Unplaced  []string // the pods in errors
 	Mentions  []string // words in the errors' messages, in any letter case
 	Diagnoses *int
-	// Verdicts and Refusals describe a plan's only diagnosis, or an explanation. "accepts" stands for no reason.
-	Verdicts map[string]string // by provisioner
-	Refusals map[string]int    // nodes, by reason
+	// The verdicts describe a plan's only diagnosis, or an explanation. "accepts" stands for no reason.
+	ProvisionerVerdicts map[string]string // by provisioner
+	NodeVerdicts        map[string]int    // counted by reason
 
 	Evicted       []string
-	Relaxed       []string       // pods that gave up a preference, sorted
+	Relaxed       []string       // pods that gave up a preference
 	Injected      map[string]int // by controller
 	Warns         []string       // words in the warnings' codes and messages
 	Headroom      map[string]int // replicas with room, by name
 	HeadroomPrice *float64
 
-	Removed  []string // sorted
-	Removals *int
-	Saving   *float64
-	Kept     map[string]engine.KeepReason
+	Removed     []string
+	Removals    *int
+	Saving      *float64
+	Kept        map[engine.KeepReason]int
+	KeptBecause []string // words in the kept nodes' messages
 
 	OnExistingNodes, WithinLimits *Fit
 
 	Requests  map[string]string // of an explained pod
-	Placement *string           // of an explained pod: a node's name, "new", or empty for none
+	Placement string            // of an explained pod: a node's name, "new", or empty for none
 	Reason    engine.Reason     // of an explained pod
 
 	Invalid []string // the input is refused, with these words
