@@ -87,7 +87,7 @@ func drawGroup(f fleet, resources []string, ranks map[string]int) drawnGroup {
 	alike := groupBy(mixes, func(m drawnMix) string { return fmt.Sprint(m.Used, m.Shares, m.Alternatives) })
 	return drawnGroup{
 		Type: Text(f[0].GetInstanceType()), Capacity: Text(f[0].GetCapacityType()), Provisioner: Text(f[0].GetProvisioner()),
-		Each: hourly(f[0].GetPricePerHour()), Monthly: monthly(f.price()),
+		Each: briefHourly(f[0].GetPricePerHour()), Monthly: monthly(f.price()),
 		Allocatable: each(resources, func(name string) string {
 			if amount(f[0].GetAllocatable(), name) == 0 {
 				return ""

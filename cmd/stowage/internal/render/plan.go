@@ -72,6 +72,9 @@ func (p *page) machineGroups(machines fleet) {
 		add(machines, "in all", "", "", "")
 	}
 	p.wholeSection("Machines to launch", t)
+	if len(shown) < len(groups) {
+		p.linef("-o wide lists every machine.")
+	}
 }
 
 func (p *page) eachMachine(machines fleet) {

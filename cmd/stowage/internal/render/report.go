@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
@@ -103,6 +104,11 @@ func listOf[T any](items []T) list[T] {
 func newReport(plan *stowagev1.Plan) *report {
 	machines := fleet(plan.GetMachines())
 	workloads := machines.costs(workloadName)
+	drawn := slices.DeleteFunc(slices.Clone(workloads), func(c cost) bool { return c.Name == headroomName })
+	colours := map[string]string{}
+	for rank, c := range drawn {
+		colours[c.Name] = colour(rank)
+	}
 	resources := machines.resources()
 	return &report{
 		Title: "Plan", Headline: podsSentence(countPods(plan)),
@@ -110,10 +116,10 @@ func newReport(plan *stowagev1.Plan) *report {
 		Fullness: each(resources, func(name string) fullness {
 			return fullness{shortResource(name, resources), machines.fullness(name)}
 		}),
-		Drawing:     newDrawing(machines, workloads),
+		Drawing:     newDrawing(machines, drawn),
 		Failures:    listOf(failures(plan)),
-		Namespaces:  costRows(machines.costs((*stowagev1.WorkloadShare).GetNamespace), func(int) string { return "" }),
-		Workloads:   costRows(workloads, colour),
+		Namespaces:  costRows(machines.costs((*stowagev1.WorkloadShare).GetNamespace), nil),
+		Workloads:   costRows(workloads, colours),
 		Nominations: listOf(busiestFirst(plan.GetNominations())),
 		Evictions:   listOf(plan.GetEvictions()),
 		Concessions: listOf(concessions(plan)),
@@ -122,12 +128,8 @@ func newReport(plan *stowagev1.Plan) *report {
 	}
 }
 
-func costRows(costs []cost, colour func(rank int) string) list[costRow] {
-	rows := make([]costRow, len(costs))
-	for rank, c := range costs {
-		rows[rank] = costRow{c, colour(rank), ratio(c.Price, costs[0].Price)}
-	}
-	return listOf(rows)
+func costRows(costs []cost, colours map[string]string) list[costRow] {
+	return listOf(each(costs, func(c cost) costRow { return costRow{c, colours[c.Name], ratio(c.Price, costs[0].Price)} }))
 }
 
 func (r *report) write(w io.Writer) error {
@@ -142,7 +144,7 @@ func (r *report) write(w io.Writer) error {
 		"style":   func() template.CSS { return template.CSS(reportStyle) },
 		"script":  func() template.JS { return template.JS(script) },
 		"text":    Text,
-		"hourly":  hourly,
+		"brief":   briefHourly,
 		"monthly": monthly,
 		"words":   enumWords,
 		"number":  func(n any) string { return groupDigits(fmt.Sprint(n)) },

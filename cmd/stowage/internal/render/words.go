@@ -36,12 +36,17 @@ func groupDigits(s string) string {
 // Prices have no currency sign, because a catalogue names no currency.
 func hourly(price float64) string { return groupDigits(strconv.FormatFloat(price, 'f', 4, 64)) }
 
+// briefHourly drops the zeros that only a column needs.
+func briefHourly(price float64) string {
+	return strings.TrimSuffix(strings.TrimSuffix(hourly(price), "0"), "0")
+}
+
 func monthly(pricePerHour float64) string {
 	return groupDigits(strconv.FormatFloat(pricePerHour*hoursPerMonth, 'f', 2, 64))
 }
 
 func hourlyAndMonthly(price float64) string {
-	return fmt.Sprintf("%s an hour (%s a month)", hourly(price), monthly(price))
+	return fmt.Sprintf("%s an hour (%s a month)", briefHourly(price), monthly(price))
 }
 
 // percent rounds down, so that 100% means full.

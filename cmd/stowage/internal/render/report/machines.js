@@ -82,7 +82,7 @@ function drawContents(group, mix) {
     "div",
     "contents",
     element("b", "", mix.names.slice(0, FIRST_NAMES).join(", "), rest > 0 ? ` and ${number(rest)} more` : ""),
-    element("p", "dim", `From ${group.provisioner}, at ${group.each} an hour each.`),
+    element("p", "dim", `From ${group.provisioner}, at ${group.each} an hour${mix.shares.length > 0 ? "" : ", for headroom alone"}.`),
     element(
       "table",
       "",
@@ -100,7 +100,7 @@ function drawContents(group, mix) {
 
 function drawMix(group, mix, highlighted) {
   const bars = element("span", "bars", ...resourcesOf(group).map((r) => drawBar(mix, r, highlighted)));
-  const summary = element("summary", "", bars, element("span", "num dim", `×${number(mix.names.length)}`));
+  const summary = element("summary", "", bars, element("span", "num dim", mix.names.length > 1 ? `×${number(mix.names.length)}` : ""));
   summary.setAttribute("aria-label", `${machinesLeft([mix])} like ${mix.names[0]}`);
   const details = element("details", "mix", summary);
   summary.addEventListener("click", () => details.append(drawContents(group, mix)), { once: true });
