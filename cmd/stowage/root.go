@@ -31,7 +31,7 @@ pods go and the cheapest machines to launch for them. It changes nothing.`,
 
 	addGroup(root, "Prepare input:")
 
-	addGroup(root, "Run as a service:")
+	addGroup(root, "Run as a service:", newServeCommand())
 
 	root.AddCommand(newVersionCommand())
 	return root
