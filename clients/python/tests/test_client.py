@@ -1,6 +1,8 @@
 """What needs no server. The rest is in test/clients, for all three clients at once."""
 
+import tempfile
 import unittest
+from pathlib import Path
 
 import stowage
 
@@ -9,7 +11,7 @@ class CredentialsTest(unittest.TestCase):
     def test_token_does_not_leave_the_machine_in_plain_text_unless_allowed(self) -> None:
         with self.assertRaisesRegex(ValueError, "plain text"):
             stowage.Client(["localhost:1", "stowage.test:1"], token="secret")
-        stowage.Client("stowage.test:1", token="secret", allow_plaintext=True).close()
+        stowage.Client("stowage.test:1", token="secret", allow_plaintext_token=True).close()
 
     def test_malformed_token_is_refused_without_being_quoted(self) -> None:
         client = stowage.Client("127.0.0.1:1", token=lambda: "secret\nsecond")
@@ -22,6 +24,10 @@ class CredentialsTest(unittest.TestCase):
 
 
 class ManifestsTest(unittest.TestCase):
+    def test_folder_without_manifests_is_refused(self) -> None:
+        with tempfile.TemporaryDirectory() as folder, self.assertRaisesRegex(FileNotFoundError, "holds no .yaml"):
+            stowage.request(Path(folder))
+
     def test_other_values_are_refused(self) -> None:
         with self.assertRaisesRegex(TypeError, "a set is no part of a manifest"):
             stowage.request({"kind": "Pod", "spec": {1}})

@@ -29,7 +29,7 @@ export interface ClientOptions {
   /** A bearer token, or a function that is asked for the current one before each attempt. */
   token?: string | (() => string | Promise<string>);
   /** Allow the token to leave this machine without TLS, as under a service mesh. */
-  allowPlaintext?: boolean;
+  allowPlaintextToken?: boolean;
   /** The most attempts at one call. The default is 6. */
   maxAttempts?: number;
 }
@@ -54,13 +54,13 @@ export class Client {
   #turn: number;
 
   /** Takes one `host:port` or several. Calls are balanced over them, and over every address that each resolves to. */
-  constructor(addresses: string | readonly string[], { tls, token, allowPlaintext, maxAttempts = 6 }: ClientOptions = {}) {
+  constructor(addresses: string | readonly string[], { tls, token, allowPlaintextToken, maxAttempts = 6 }: ClientOptions = {}) {
     const targets = [addresses].flat();
     if (targets.length === 0 || !(maxAttempts >= 1)) {
       throw new RangeError("a client needs at least one address and one attempt");
     }
-    if (token !== undefined && !tls && !allowPlaintext && !targets.every((target) => loopback.test(target))) {
-      throw new RangeError("the token would cross the network in plain text: set tls, or allowPlaintext");
+    if (token !== undefined && !tls && !allowPlaintextToken && !targets.every((target) => loopback.test(target))) {
+      throw new RangeError("the token would cross the network in plain text: set tls, or allowPlaintextToken");
     }
     const credentials = tls ? grpc.credentials.createSsl(tls.ca, tls.key, tls.cert) : grpc.credentials.createInsecure();
     const options: grpc.ChannelOptions = {
@@ -123,20 +123,16 @@ export class Client {
       signal?.throwIfAborted();
       const outcome = await send(replica, method, body, metadata, deadline, signal);
       signal?.throwIfAborted();
-
-      let failure: grpc.StatusObject;
-      if (outcome instanceof Error) {
-        failure = outcome;
-      } else {
+      if (!(outcome instanceof Error)) {
         const reply = fromBinary<O>(method.output, outcome);
-        if (isWhole(reply)) {
-          return reply;
+        if (!isWhole(reply)) {
+          throw new StowageError(grpc.status.DATA_LOSS, "the reply ended before it was whole, so there is no answer");
         }
-        failure = { code: grpc.status.UNAVAILABLE, details: "the reply ended early", metadata: new grpc.Metadata() };
+        return reply;
       }
-      const delay = retryDelayMs(failure, attempt);
+      const delay = retryDelayMs(outcome, attempt);
       if (delay === undefined || attempt >= this.#maxAttempts || Date.now() + delay >= deadline) {
-        throw new StowageError(failure.code, failure.details, { cause: failure });
+        throw new StowageError(outcome.code, outcome.details, { cause: outcome });
       }
       await sleep(delay, undefined, { signal }).catch(() => signal?.throwIfAborted());
     }

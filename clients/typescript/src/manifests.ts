@@ -35,7 +35,11 @@ export function request(manifests: readonly Manifest[], options?: MessageInitSha
 export async function readManifests(...paths: string[]): Promise<Object$[]> {
   const objects: Object$[] = [];
   for (const path of paths) {
-    for (const source of (await stat(path)).isDirectory() ? await filesUnder(path) : [path]) {
+    const files = (await stat(path)).isDirectory() ? await filesUnder(path) : [path];
+    if (files.length === 0) {
+      throw new Error(`${path}: the folder holds no .yaml, .yml or .json file`);
+    }
+    for (const source of files) {
       objects.push(create(ObjectSchema, { source, form: { case: "file", value: await readFile(source) } }));
     }
   }
@@ -44,14 +48,12 @@ export async function readManifests(...paths: string[]): Promise<Object$[]> {
 
 async function filesUnder(folder: string): Promise<string[]> {
   const files: string[] = [];
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
-    if (entry.name.startsWith(".")) {
-      continue;
-    }
-    if (entry.isDirectory()) {
-      files.push(...(await filesUnder(join(folder, entry.name))));
-    } else if (/\.(ya?ml|json)(\.gz)?$/i.test(entry.name)) {
-      files.push(join(folder, entry.name));
+  for (const name of (await readdir(folder)).filter((name) => !name.startsWith("."))) {
+    const path = join(folder, name);
+    if ((await stat(path)).isDirectory()) {
+      files.push(...(await filesUnder(path)));
+    } else if (/\.(ya?ml|json)(\.gz)?$/i.test(name)) {
+      files.push(path);
     }
   }
   return files.sort();

@@ -6,7 +6,7 @@ import { Client } from "@stowage-project/client";
 
 await test("a token does not leave the machine in plain text unless allowed", () => {
   assert.throws(() => new Client(["localhost:1", "stowage.test:1"], { token: "secret" }), /plain text/);
-  new Client("stowage.test:1", { token: "secret", allowPlaintext: true }).close();
+  new Client("stowage.test:1", { token: "secret", allowPlaintextToken: true }).close();
 });
 
 await test("a malformed token is refused without being quoted", async () => {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import random
 import re
 import time
@@ -70,7 +71,7 @@ class Client:
 
     Calls are balanced over the given addresses ("host:port"), and over every address that each resolves to.
     `token` is a bearer token, or a function that is asked for the current one before each attempt. Without
-    `tls` it may leave this machine only with `allow_plaintext`, as under a service mesh.
+    `tls` it may leave this machine only with `allow_plaintext_token`, as under a service mesh.
 
     A call's `timeout` is in seconds, for all its attempts together. The server sends its best plan so far
     shortly before it ends. A call that gives no answer raises Error.
@@ -82,14 +83,15 @@ class Client:
         *,
         tls: TLS | None = None,
         token: str | Callable[[], str] | None = None,
-        allow_plaintext: bool = False,
+        allow_plaintext_token: bool = False,
         max_attempts: int = 6,
     ) -> None:
         targets = [addresses] if isinstance(addresses, str) else list(addresses)
         if not targets or max_attempts < 1:
             raise ValueError("a client needs at least one address and one attempt")
-        if token is not None and tls is None and not allow_plaintext and not all(map(_LOOPBACK.fullmatch, targets)):
-            raise ValueError("the token would cross the network in plain text: set tls, or allow_plaintext")
+        exposed = tls is None and not all(map(_LOOPBACK.fullmatch, targets))
+        if token is not None and exposed and not allow_plaintext_token:
+            raise ValueError("the token would cross the network in plain text: set tls, or allow_plaintext_token")
         self._channels = [_open(target, tls) for target in targets]
         self._turns = itertools.count(random.randrange(len(targets)))
         self._token = token
@@ -146,32 +148,30 @@ class Client:
         is_whole: Callable[[_Reply], bool],
     ) -> _Reply:
         # The server keeps nothing between calls, so each is safe to repeat, even after part of its reply.
-        deadline = None if timeout is None else time.monotonic() + timeout
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
         body, turn, attempt = request.SerializeToString(), next(self._turns), 0
         while True:
             attempt += 1
             try:
                 reply = reply_type.FromString(self._send(turn + attempt, method, body, deadline))
-                if is_whole(reply):
-                    return reply
-                error, trailers = Error(grpc.StatusCode.UNAVAILABLE, "the reply ended early"), {}
-            except grpc.RpcError as cause:
-                error, trailers = Error(cause.code(), cause.details()), dict(cause.trailing_metadata() or ())
-                error.__cause__ = cause
-            delay = retry_delay(error.code, trailers, attempt)
-            if delay is None or attempt >= self._max_attempts:
-                raise error
-            if deadline is not None and time.monotonic() + delay >= deadline:
-                raise error
-            time.sleep(delay)
+                break
+            except grpc.RpcError as failure:
+                delay = retry_delay(failure.code(), dict(failure.trailing_metadata() or ()), attempt)
+                if delay is None or attempt >= self._max_attempts or time.monotonic() + delay >= deadline:
+                    raise Error(failure.code(), failure.details()) from failure
+                time.sleep(delay)
+        if not is_whole(reply):
+            raise Error(grpc.StatusCode.DATA_LOSS, "the reply ended before it was whole, so there is no answer")
+        return reply
 
-    def _send(self, turn: int, method: str, body: bytes, deadline: float | None) -> bytes:
+    def _send(self, turn: int, method: str, body: bytes, deadline: float) -> bytes:
         """Make one attempt, and return the reply's fragments end to end, which is how protobuf encodes their merge.
 
         On the wire a unary reply is a stream of one.
         """
         stub = self._channels[turn % len(self._channels)].unary_stream(f"/stowage.v1.SolverService/{method}")
-        call = stub(body, metadata=self._metadata(), timeout=None if deadline is None else deadline - time.monotonic())
+        timeout = deadline - time.monotonic() if math.isfinite(deadline) else None
+        call = stub(body, metadata=self._metadata(), timeout=timeout)
         try:
             return b"".join(call)
         finally:

@@ -43,7 +43,10 @@ def _objects(manifest: Manifest) -> Iterator[Object]:
         yield Object(file=manifest)
     elif isinstance(manifest, os.PathLike):
         path = Path(manifest)
-        for file in _files_under(path) if path.is_dir() else [path]:
+        files = list(_files_under(path)) if path.is_dir() else [path]
+        if not files:
+            raise FileNotFoundError(f"{path}: the folder holds no .yaml, .yml or .json file")
+        for file in files:
             yield Object(file=file.read_bytes(), source=str(file))
     else:
         encoded = Object(text=json.dumps(manifest, default=_plain, separators=(",", ":")))
