@@ -10,25 +10,34 @@ import (
 
 // inputFlags say where a command's objects come from.
 type inputFlags struct {
-	paths []string
+	paths   []string
+	cluster clusterFlags
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	addFileFlag(cmd, &f.paths)
+	f.cluster.register(cmd)
 }
 
 // sources finds the input. Files are opened only when they are read.
 func (f *inputFlags) sources(cmd *cobra.Command) ([]server.Source, error) {
-	if len(f.paths) == 0 {
-		return nil, errors.New("no input: give -f PATH, where PATH is a file, a folder, or - for standard input")
+	if len(f.paths) == 0 && !f.cluster.given() {
+		return nil, errors.New("no input: give -f PATH, where PATH is a file, a folder, or - for standard input, or name a cluster with --kubeconfig or --context")
 	}
 	files, err := findFiles(f.paths, cmd.InOrStdin())
 	if err != nil {
 		return nil, err
 	}
 	var sources []server.Source
+	if f.cluster.given() {
+		objects, err := server.ReadCluster(cmd.Context(), f.cluster.ClusterOptions)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, server.Source{Name: "cluster", Objects: objects})
+	}
 	for _, file := range files {
-		sources = append(sources, server.Source{Name: file.name, Open: file.open})
+		sources = append(sources, server.Source{Name: file.name, Open: file.open, Overlay: f.cluster.given()})
 	}
 	return sources, nil
 }

@@ -1,0 +1,147 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+)
+
+// rediscovery is how often an absent kind is looked for, since its CRD may be installed later.
+const rediscovery = 15 * time.Second
+
+// A Subscription follows one kind. Only what Reduce makes of an object is kept in memory, and that
+// is what Set and Delete are given.
+type Subscription struct {
+	Kind        Kind
+	Reduce      func(object any) any // nil keeps the trimmed object
+	Set, Delete func(reduced any)
+}
+
+// A Watch keeps subscribers up to date.
+type Watch struct {
+	client  *Client
+	running sync.WaitGroup
+	unread  atomic.Int32
+}
+
+// Watch checks that the kinds may be watched, then follows them in the background until ctx ends.
+// Later troubles go to the context's logger, and are retried.
+func (c *Client) Watch(ctx context.Context, subscriptions ...Subscription) (*Watch, error) {
+	kinds := make([]Kind, len(subscriptions))
+	for i, s := range subscriptions {
+		kinds[i] = s.Kind
+	}
+	if err := c.eachServed(ctx, "list and watch", kinds, func(e *endpoint) error { return c.probe(ctx, e) }); err != nil {
+		return nil, err
+	}
+	w := &Watch{client: c}
+	w.unread.Store(int32(len(subscriptions)))
+	for _, s := range subscriptions {
+		w.running.Go(func() { w.follow(ctx, s) })
+	}
+	return w, nil
+}
+
+// Ready reports whether the subscribers have been given the whole cluster once.
+func (w *Watch) Ready() bool { return w.unread.Load() == 0 }
+
+// Wait returns when the Watch has stopped.
+func (w *Watch) Wait() { w.running.Wait() }
+
+// probe fails at once where an informer would retry for ever.
+func (c *Client) probe(ctx context.Context, e *endpoint) error {
+	page, err := c.list(ctx, e, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return err
+	}
+	changes, err := c.watch(ctx, e, metav1.ListOptions{ResourceVersion: page.(metav1.ListInterface).GetResourceVersion()})
+	if err == nil {
+		changes.Stop()
+	}
+	return err
+}
+
+func (w *Watch) follow(ctx context.Context, s Subscription) {
+	read := sync.OnceFunc(func() { w.unread.Add(-1) })
+	for {
+		e, err := w.client.find(ctx, s.Kind)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			klog.FromContext(ctx).Error(err, "discovery failed")
+		case e == nil:
+			read()
+		default:
+			informer := w.client.informer(ctx, e, s)
+			w.running.Go(func() { informer.RunWithContext(ctx) })
+			if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+				read()
+			}
+			return
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(rediscovery):
+		}
+	}
+}
+
+// An entry is what an informer stores in place of an object.
+type entry struct {
+	metav1.ObjectMeta
+	reduced any
+}
+
+func (c *Client) informer(ctx context.Context, e *endpoint, s Subscription) cache.Controller {
+	example, err := scheme().New(e.groupVersion().WithKind(e.name))
+	if err != nil {
+		example = &unstructured.Unstructured{}
+	}
+	logger := klog.FromContext(ctx)
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		Logger:     &logger,
+		ObjectType: example,
+		ListerWatcher: &cache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+				return c.list(ctx, e, opts)
+			},
+			WatchFuncWithContext: func(ctx context.Context, opts metav1.ListOptions) (watch.Interface, error) {
+				return c.watch(ctx, e, opts)
+			},
+		},
+		Transform: func(object any) (any, error) {
+			whole, ok := object.(runtime.Object)
+			if !ok {
+				return object, nil // transformed already
+			}
+			m := whole.(metav1.Object)
+			kept := &entry{metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName(), ResourceVersion: m.GetResourceVersion()}, e.trim(whole)}
+			if s.Reduce != nil {
+				kept.reduced = s.Reduce(kept.reduced)
+			}
+			return kept, nil
+		},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(object any) { s.Set(object.(*entry).reduced) },
+			UpdateFunc: func(_, object any) { s.Set(object.(*entry).reduced) },
+			DeleteFunc: func(object any) {
+				if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+					object = missed.Obj
+				}
+				if last, ok := object.(*entry); ok {
+					s.Delete(last.reduced)
+				}
+			},
+		},
+	})
+	return informer
+}
