@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stowage-project/stowage/cmd/stowage/internal/render"
+	"github.com/stowage-project/stowage/engine"
 )
 
 // The exit statuses. 2 is left to Go, which uses it for a crash.
@@ -46,8 +47,17 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 }
 
-// printError indents every line but the first, so that quoted input cannot pass for a message of ours.
 func printError(w io.Writer, err error) {
+	if invalid, ok := errors.AsType[*engine.InputError](err); ok && len(invalid.Faults) > 0 {
+		for _, fault := range invalid.Faults {
+			fmt.Fprintln(w, "error:", render.Text(fault.String()))
+		}
+		if invalid.Omitted > 0 {
+			fmt.Fprintf(w, "error: and %d more\n", invalid.Omitted)
+		}
+		return
+	}
+	// Further lines are indented, so that quoted input cannot pass for a message of ours.
 	prefix := "error: "
 	for line := range strings.Lines(err.Error()) {
 		if line = strings.TrimSpace(line); line != "" {

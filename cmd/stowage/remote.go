@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/stowage-project/stowage/clients"
+	"github.com/stowage-project/stowage/engine"
 )
 
 // tokenVariable holds a bearer token. No flag does, since other users can read a command line.
@@ -61,7 +63,7 @@ func (f *remoteFlags) explain(err error) error {
 	case codes.OK:
 		return nil
 	case codes.InvalidArgument:
-		return errors.New(s.Message())
+		return inputError(s)
 	case codes.Unavailable:
 		return fmt.Errorf("no answer from %s: %s\nis 'stowage serve' running there, and do the --tls flags match its own?", f.address, s.Message())
 	case codes.Unauthenticated:
@@ -69,4 +71,19 @@ func (f *remoteFlags) explain(err error) error {
 	default:
 		return fmt.Errorf("%s: %s: %s", f.address, s.Code(), s.Message())
 	}
+}
+
+func inputError(s *status.Status) error {
+	var invalid engine.InputError
+	for _, detail := range s.Details() {
+		if bad, ok := detail.(*errdetails.BadRequest); ok {
+			for _, violation := range bad.GetFieldViolations() {
+				invalid.Faults = append(invalid.Faults, engine.Fault{Problem: violation.GetDescription()})
+			}
+		}
+	}
+	if len(invalid.Faults) == 0 {
+		return errors.New(s.Message())
+	}
+	return &invalid
 }
