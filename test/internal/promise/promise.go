@@ -116,12 +116,17 @@ type Ranking struct {
 // Compare is negative if a is the better plan.
 func (r Ranking) Compare(a, b *engine.Plan) int {
 	return cmp.Or(
-		slices.Compare(r.unplaced(a), r.unplaced(b)),
+		r.ComparePlaced(a, b),
 		cmp.Compare(len(a.Evictions), len(b.Evictions)),
 		cmp.Compare(givenUp(a), givenUp(b)),
 		compareSpending(a, b),
 		cmp.Compare(len(a.Machines), len(b.Machines)),
 	)
+}
+
+// ComparePlaced looks only at the first aim: the pods placed, by priority.
+func (r Ranking) ComparePlaced(a, b *engine.Plan) int {
+	return slices.Compare(r.unplaced(a), r.unplaced(b))
 }
 
 // unplaced lists the priorities of the pods without a place, highest first.
