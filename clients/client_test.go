@@ -12,6 +12,8 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -43,6 +45,9 @@ func startReplica(t *testing.T, answer func(*replica, planStream) error) *replic
 	}
 	r := &replica{server: grpc.NewServer(), address: listener.Addr().String(), answer: answer}
 	stowagev1.RegisterSolverServiceServer(r.server, r)
+	serving := health.NewServer()
+	serving.SetServingStatus(stowagev1.SolverService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
+	grpc_health_v1.RegisterHealthServer(r.server, serving)
 	go func() { _ = r.server.Serve(listener) }()
 	t.Cleanup(r.server.Stop)
 	return r

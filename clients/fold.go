@@ -1,12 +1,15 @@
 package clients
 
 import (
+	"cmp"
+	"encoding/binary"
 	"fmt"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
@@ -69,6 +72,12 @@ type folder struct {
 	keepStartTimes bool
 	trimmer        podTrimmer
 	buffer         []byte
+	amounts        []amount
+}
+
+type amount struct {
+	name     corev1.ResourceName
+	quantity resource.Quantity
 }
 
 func (f *folder) trim(pod *corev1.Pod) *corev1.Pod {
@@ -108,10 +117,41 @@ func (f *folder) key(pod *corev1.Pod) ([]byte, error) {
 		masked.UID = mask(masked.UID)
 	}
 
-	size := masked.Size()
-	f.buffer = slices.Grow(f.buffer[:0], size)[:size]
-	_, err := masked.MarshalToSizedBuffer(f.buffer)
+	// Kubernetes' encoder would spend half of its time on the containers' quantities.
+	f.buffer = f.buffer[:0]
+	for _, containers := range [][]corev1.Container{masked.Spec.InitContainers, masked.Spec.Containers} {
+		for i := range containers {
+			r := &containers[i].Resources
+			f.appendResources(r.Requests)
+			f.appendResources(r.Limits)
+			r.Requests, r.Limits = nil, nil
+		}
+	}
+	f.buffer = append(f.buffer, 0xff) // no list begins so
+
+	start, size := len(f.buffer), masked.Size()
+	f.buffer = slices.Grow(f.buffer, size)[:start+size]
+	_, err := masked.MarshalToSizedBuffer(f.buffer[start:])
 	return f.buffer, err
+}
+
+func (f *folder) appendResources(list corev1.ResourceList) {
+	f.amounts = f.amounts[:0]
+	for name, quantity := range list {
+		f.amounts = append(f.amounts, amount{name, quantity})
+	}
+	slices.SortFunc(f.amounts, func(a, b amount) int { return cmp.Compare(a.name, b.name) })
+
+	key := append(f.buffer, '{')
+	for i := range f.amounts {
+		a := &f.amounts[i]
+		key = append(binary.AppendUvarint(append(key, '"'), uint64(len(a.name))), a.name...)
+		var exponent int32
+		key, exponent = a.quantity.AsCanonicalBytes(key)
+		key = binary.AppendVarint(append(key, 'e'), int64(exponent))
+		key = append(key, a.quantity.Format...)
+	}
+	f.buffer = append(key, '}')
 }
 
 // mask keeps only whether there is a value.

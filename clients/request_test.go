@@ -133,9 +133,13 @@ func TestWhatSchedulingReadsKeepsPodsApart(t *testing.T) {
 		"readiness":           func(p *corev1.Pod) { p.Status.Conditions[0].Status = corev1.ConditionFalse },
 		"allocated resources": func(p *corev1.Pod) { p.Status.ContainerStatuses[0].AllocatedResources = more },
 		"actual resources":    func(p *corev1.Pod) { p.Status.ContainerStatuses[0].Resources.Requests = more },
-		"limits":              func(p *corev1.Pod) { p.Spec.Containers[0].Resources.Limits = more },
-		"host port":           func(p *corev1.Pod) { p.Spec.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}} },
-		"resource claim":      func(p *corev1.Pod) { p.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}} },
+		"requests": func(p *corev1.Pod) {
+			p.Status.ContainerStatuses = nil
+			p.Spec.Containers[0].Resources.Requests["cpu"] = resource.MustParse("250")
+		},
+		"limits":         func(p *corev1.Pod) { p.Spec.Containers[0].Resources.Limits = more },
+		"host port":      func(p *corev1.Pod) { p.Spec.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}} },
+		"resource claim": func(p *corev1.Pod) { p.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}} },
 		"volume": func(p *corev1.Pod) {
 			p.Spec.Volumes[0].VolumeSource = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{}}
 		},

@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -127,13 +126,28 @@ func trimStatuses(trimmed, statuses []corev1.ContainerStatus, containers []corev
 }
 
 func holdsItsRequests(s *corev1.ContainerStatus, containers []corev1.Container) bool {
+	if s.Resources == nil && s.AllocatedResources == nil {
+		return true
+	}
+	var requests corev1.ResourceList
 	for i := range containers {
-		if c := &containers[i]; c.Name == s.Name {
-			return (s.Resources == nil || maps.Equal(s.Resources.Requests, c.Resources.Requests)) &&
-				(s.AllocatedResources == nil || maps.Equal(s.AllocatedResources, c.Resources.Requests))
+		if containers[i].Name == s.Name {
+			requests = containers[i].Resources.Requests
 		}
 	}
-	return false
+	allocated, actual := s.AllocatedResources, requests
+	if allocated == nil {
+		allocated = requests
+	}
+	if s.Resources != nil {
+		actual = s.Resources.Requests
+	}
+	for name, quantity := range requests {
+		if !quantity.Equal(allocated[name]) || !quantity.Equal(actual[name]) {
+			return false
+		}
+	}
+	return len(allocated) == len(requests) && len(actual) == len(requests)
 }
 
 func trimNode(node *corev1.Node) *corev1.Node {
