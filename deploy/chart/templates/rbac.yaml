@@ -1,0 +1,32 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "stowage.metadata" . | nindent 2 }}
+automountServiceAccountToken: false
+{{- if and .Values.rbac.create (include "stowage.watches" .) }}
+{{- $role := printf "%s:%s" .Release.Namespace (include "stowage.name" .) | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $role }}
+  labels:
+    {{- include "stowage.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [pods, nodes, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [pingcap.com], resources: [tidbclusters], verbs: [list, watch]}
+  {{- if .Values.extender.enabled }}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $role }}
+  labels:
+    {{- include "stowage.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $role }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "stowage.name" . }}, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}

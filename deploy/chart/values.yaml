@@ -1,0 +1,107 @@
+image:
+  # No image is published: build deploy/Dockerfile and name your copy here.
+  repository: stowage
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Ignored while autoscaling is on.
+replicas: 2
+
+# The server reads its limits and admits only as much work as they can hold.
+resources:
+  requests: {cpu: "1", memory: 2Gi}
+  limits: {cpu: "2", memory: 2Gi}
+
+ports:
+  grpc: 7411
+  http: 7412
+
+tls:
+  # A Secret with tls.crt and tls.key. A rotated certificate is used without a restart.
+  secretName: ""
+  # A Secret with ca.crt. Callers must then present a certificate that it signed.
+  clientCASecretName: ""
+
+tokens:
+  # A Secret whose key "tokens" holds bearer tokens, one a line. Callers must then present one.
+  secretName: ""
+
+# Serve without TLS, as under a service mesh. With TLS, the HTTP port then also takes plain HTTP.
+allowPlaintext: false
+
+# kube-scheduler's extender. It watches the cluster, and asks for no token, as kube-scheduler has none.
+extender:
+  enabled: false
+  # How long a new node steers the pods planned for it; 0s turns steering off.
+  steeringTTL: 10m
+  # A fixed address for the extender's Service, for a kube-scheduler that has no cluster DNS.
+  clusterIP: ""
+
+# Cluster Autoscaler's expander. It needs TLS, and asks for no token or client certificate, as
+# Cluster Autoscaler has neither.
+expander:
+  enabled: false
+  # Watch the cluster, to allow for DaemonSets.
+  watchCluster: false
+
+catalogue:
+  # A ConfigMap of InstanceType manifests, by which the expander prices. Read once, at start.
+  configMapName: ""
+
+rbac:
+  # Create the ClusterRole that watching the cluster needs. Nothing is created if nothing watches.
+  create: true
+
+metrics:
+  # Serve /metrics without a token or client certificate.
+  open: false
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    # Laid over the ServiceMonitor's endpoint: interval, authorization, tlsConfig and so on.
+    endpoint: {}
+
+tracing:
+  # An OTLP collector's URL. Empty sends no traces.
+  endpoint: ""
+
+logLevel: info
+
+shutdown:
+  # How long a stopping replica goes on serving while callers learn that it is not ready.
+  delaySeconds: 5
+  # How long running solves then have to finish.
+  graceSeconds: 25
+
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 10
+  targetCPUUtilization: 70
+
+disruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+networkPolicy:
+  enabled: true
+  # Who may reach each port, as NetworkPolicy peers. The default is this namespace; [] is nobody.
+  grpcFrom:
+    - podSelector: {}
+  httpFrom:
+    - podSelector: {}
+  # The API server's own ports, open while the cluster is watched.
+  apiServerPorts: [443, 6443]
+  extraEgress: []
+
+# Further flags of "stowage serve", such as --max-queue=128.
+extraArgs: []
+extraEnv: []
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
