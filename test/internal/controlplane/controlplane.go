@@ -1,0 +1,117 @@
+//go:build e2e
+
+// Package controlplane runs a real etcd, kube-apiserver and kube-scheduler on loopback.
+//
+// The programs are found in $KUBE_BIN, or else on PATH. There is no kubelet and no controller
+// manager: a bound pod stays Pending, a deleted one lingers unless its grace period is 0, and
+// nothing creates a controller's pods. Only the volume controller has a stand-in.
+package controlplane
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+)
+
+const loopback = "127.0.0.1"
+
+// A Cluster is a running API server, with an administrator's credentials.
+type Cluster struct {
+	Kubeconfig string // the path of the file
+	Config     *rest.Config
+	Client     kubernetes.Interface
+
+	dir, certFile, keyFile string
+
+	mu sync.Mutex
+	inventory
+}
+
+// Start starts etcd and kube-apiserver, and stops them when the test ends.
+func Start(t testing.TB) *Cluster {
+	t.Helper()
+	c := &Cluster{dir: t.TempDir(), inventory: newInventory()}
+	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	check(t, err)
+	c.certFile, c.keyFile = c.write(t, "tls.crt", certificate), c.write(t, "tls.key", key)
+
+	port, token := FreePort(t), rand.Text()
+	c.connect(t, "https://"+loopback+":"+port, certificate, token)
+	server := StartProcess(t, Program(t, "kube-apiserver"),
+		"--etcd-servers="+c.startEtcd(t),
+		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+port,
+		"--endpoint-reconciler-type=none", // Endpoints may not hold a loopback address
+		"--tls-cert-file="+c.certFile, "--tls-private-key-file="+c.keyFile,
+		"--token-auth-file="+c.write(t, "tokens.csv", []byte(token+",admin,admin,system:masters\n")),
+		"--authorization-mode=RBAC",
+		"--service-account-issuer="+c.Config.Host,
+		"--service-account-key-file="+c.keyFile, "--service-account-signing-key-file="+c.keyFile,
+		"--service-cluster-ip-range=10.0.0.0/24",
+		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
+		"--allow-privileged=true",
+		// Most of these wait on a controller. Priority refuses a pod that states its own, so Load does its work.
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection,"+
+			"ResourceQuota,DefaultTolerationSeconds,Priority")
+	server.Await(t, func(ctx context.Context) error {
+		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+	})
+	c.startVolumeBinder(t)
+	return c
+}
+
+func (c *Cluster) startEtcd(t testing.TB) (url string) {
+	t.Helper()
+	url, peer := "http://"+loopback+":"+FreePort(t), "http://"+loopback+":"+FreePort(t)
+	etcd := StartProcess(t, Program(t, "etcd"),
+		"--data-dir="+filepath.Join(c.dir, "etcd"), "--unsafe-no-fsync=true", "--log-outputs=stderr",
+		"--listen-client-urls="+url, "--advertise-client-urls="+url,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	etcd.AwaitURL(t, url+"/health")
+	return url
+}
+
+func (c *Cluster) connect(t testing.TB, url string, certificate []byte, token string) {
+	t.Helper()
+	c.Kubeconfig = filepath.Join(c.dir, "kubeconfig")
+	check(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"e2e": {Server: url, CertificateAuthorityData: certificate}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"admin": {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{"e2e": {Cluster: "e2e", AuthInfo: "admin"}},
+		CurrentContext: "e2e",
+	}, c.Kubeconfig))
+
+	c.Config = &rest.Config{
+		Host: url, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		QPS: -1, WarningHandler: rest.NoWarnings{},
+	}
+	config := rest.CopyConfig(c.Config)
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	client, err := kubernetes.NewForConfig(config)
+	check(t, err)
+	c.Client = client
+}
+
+func (c *Cluster) write(t testing.TB, name string, data []byte) string {
+	t.Helper()
+	path := filepath.Join(c.dir, name)
+	check(t, os.WriteFile(path, data, 0o600))
+	return path
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,7 @@
+//go:build e2e && !linux
+
+package controlplane
+
+import "os/exec"
+
+func dieWithParent(*exec.Cmd) {}
