@@ -122,7 +122,7 @@ type Offering struct {
 
 // A NodeClaim is a machine that Karpenter has been asked for.
 type NodeClaim struct {
-	Name                  string // one with only a generateName gets a name from its content and origin
+	Name, GenerateName    string // one with only a generateName gets a name from its content
 	Labels, Annotations   map[string]string
 	Requirements          []Requirement
 	Taints, StartupTaints []corev1.Taint
@@ -144,6 +144,7 @@ type PodGroup struct {
 	APIGroup, Namespace, Name string
 	MinMember                 int32            // 0 if the group is no gang
 	MinTaskMember             map[string]int32 // Volcano's minimum by role
+	Unsupported               string           // a field that constrains the whole group and is not modelled
 }
 
 // A Workload holds the gangs of Kubernetes 1.35.
@@ -179,10 +180,3 @@ const (
 	PolicyTopologyKeyAnnotation = "stowage.dev/policy-topology-key" // default: kubernetes.io/hostname
 	PreviousNodeAnnotation      = "stowage.dev/previous-node"       // stable scheduling
 )
-
-// Limits bound what one input may hold. A zero field takes its default.
-type Limits struct {
-	Bytes   int64 // of all text, after decompression and alias expansion
-	Objects int
-	Pods    int // after copies and replicas are expanded
-}

@@ -1,0 +1,37 @@
+package manifest
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+type instanceTypeManifest struct {
+	manifestHead
+	Spec struct {
+		Capacity     corev1.ResourceList `json:"capacity"`
+		Allocatable  corev1.ResourceList `json:"allocatable"`
+		VolumeLimits map[string]int32    `json:"volumeLimits"`
+		Offerings    []struct {
+			Zone         string   `json:"zone"`
+			CapacityType string   `json:"capacityType"`
+			Price        *float64 `json:"price"`
+			Available    *int32   `json:"available"`
+		} `json:"offerings"`
+	} `json:"spec"`
+}
+
+func (m *instanceTypeManifest) convert(_ typeMeta, f *findings) any {
+	it := &InstanceType{
+		Name: m.Metadata.Name, Labels: m.Metadata.Labels,
+		Capacity: m.Spec.Capacity, Allocatable: m.Spec.Allocatable, VolumeLimits: m.Spec.VolumeLimits,
+	}
+	for i, o := range m.Spec.Offerings {
+		if o.Price == nil { // taken for 0, it would win every plan
+			f.failField(0, fmt.Sprintf("spec.offerings[%d].price", i), "is missing; write 0 for a machine that costs nothing")
+			continue
+		}
+		it.Offerings = append(it.Offerings, Offering{o.Zone, o.CapacityType, *o.Price, o.Available})
+	}
+	return it
+}

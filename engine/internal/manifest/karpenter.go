@@ -1,0 +1,276 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// manifestHead is what every manifest begins with.
+type manifestHead struct {
+	APIVersion ignored           `json:"apiVersion"`
+	Kind       ignored           `json:"kind"`
+	Metadata   metav1.ObjectMeta `json:"metadata"`
+}
+
+type requirementManifest struct {
+	Key       string   `json:"key"`
+	Operator  string   `json:"operator"`
+	Values    []string `json:"values"`
+	MinValues int32    `json:"minValues"`
+}
+
+// machineSpec is common to NodePools, Provisioners and NodeClaims.
+type machineSpec struct {
+	Requirements  []requirementManifest `json:"requirements"`
+	Taints        []corev1.Taint        `json:"taints"`
+	StartupTaints []corev1.Taint        `json:"startupTaints"`
+}
+
+func (m *machineSpec) requirements() []Requirement {
+	var out []Requirement
+	for _, r := range m.Requirements {
+		out = append(out, Requirement(r))
+	}
+	return out
+}
+
+func (m *machineSpec) provisioner(name string, labels map[string]string, weight int32) Provisioner {
+	return Provisioner{Name: name, Labels: labels, Weight: weight, Requirements: m.requirements(), Taints: m.Taints, StartupTaints: m.StartupTaints}
+}
+
+type conditions []struct {
+	partial
+	Type   string `json:"type"`
+	Status string `json:"status"`
+}
+
+// status returns "" for a condition that is absent.
+func (cs conditions) status(conditionType string) string {
+	for _, c := range cs {
+		if c.Type == conditionType {
+			return c.Status
+		}
+	}
+	return ""
+}
+
+type claimSpec struct {
+	machineSpec
+	NodeClassRef struct {
+		APIVersion string `json:"apiVersion"` // v1beta1's spelling of the group
+		Group      string `json:"group"`
+		Kind       string `json:"kind"`
+		Name       string `json:"name"`
+	} `json:"nodeClassRef"`
+	ExpireAfter            string  `json:"expireAfter"`
+	TerminationGracePeriod string  `json:"terminationGracePeriod"`
+	Resources              ignored `json:"resources"`
+}
+
+type kubeletManifest struct {
+	partial
+	MaxPods        *int32              `json:"maxPods"`
+	PodsPerCore    *int32              `json:"podsPerCore"`
+	KubeReserved   corev1.ResourceList `json:"kubeReserved"`
+	SystemReserved corev1.ResourceList `json:"systemReserved"`
+	EvictionHard   map[string]string   `json:"evictionHard"`
+}
+
+func (k *kubeletManifest) kubelet() Kubelet {
+	return Kubelet{k.MaxPods, k.PodsPerCore, k.KubeReserved, k.SystemReserved, k.EvictionHard}
+}
+
+// A poolManifest is a NodePool whose template's spec is of the given version.
+type poolManifest[TemplateSpec any] struct {
+	manifestHead
+	Spec struct {
+		Template struct {
+			Metadata struct {
+				Labels      map[string]string `json:"labels"`
+				Annotations map[string]string `json:"annotations"`
+			} `json:"metadata"`
+			Spec TemplateSpec `json:"spec"`
+		} `json:"template"`
+		Disruption disruptionManifest  `json:"disruption"`
+		Limits     corev1.ResourceList `json:"limits"`
+		Weight     int32               `json:"weight"`
+		Replicas   *int64              `json:"replicas"`
+	} `json:"spec"`
+	Status struct {
+		partial
+		Conditions conditions `json:"conditions"`
+	} `json:"status"`
+}
+
+type nodePoolManifest struct {
+	poolManifest[claimSpec]
+}
+
+func (m *nodePoolManifest) convert(_ typeMeta, f *findings) any {
+	return m.pool(&m.Spec.Template.Spec, f)
+}
+
+// In v1 the kubelet's settings have moved to the node class.
+type betaNodePoolManifest struct {
+	poolManifest[struct {
+		claimSpec
+		Kubelet kubeletManifest `json:"kubelet"`
+	}]
+}
+
+func (m *betaNodePoolManifest) convert(_ typeMeta, f *findings) any {
+	pool := m.pool(&m.Spec.Template.Spec.claimSpec, f)
+	pool.Kubelet = m.Spec.Template.Spec.Kubelet.kubelet()
+	return pool
+}
+
+func (m *poolManifest[_]) pool(spec *claimSpec, f *findings) *NodePool {
+	template := m.Spec.Template.Metadata
+	pool := &NodePool{Provisioner: spec.provisioner(m.Metadata.Name, template.Labels, m.Spec.Weight), Static: m.Spec.Replicas != nil}
+	pool.Limits = m.Spec.Limits
+	class := spec.NodeClassRef
+	betaGroup, _, _ := strings.Cut(class.APIVersion, "/")
+	pool.NodeClaimTemplate = NodeClaimTemplate{
+		NodeClassGroup: cmp.Or(class.Group, betaGroup), NodeClassKind: class.Kind, NodeClassName: class.Name,
+		Annotations:            withPoolHash(template.Annotations, m.Metadata.Annotations),
+		ExpireAfter:            cmp.Or(spec.ExpireAfter, m.Spec.Disruption.ExpireAfter),
+		TerminationGracePeriod: spec.TerminationGracePeriod,
+		NodePoolUID:            string(m.Metadata.UID),
+	}
+	switch ready := m.Status.Conditions.status("Ready"); {
+	case m.Metadata.DeletionTimestamp != nil:
+		pool.Idle = "is being deleted"
+	case ready != "" && ready != string(metav1.ConditionTrue):
+		pool.Idle = "is not Ready"
+	case pool.Static:
+		pool.Idle = "keeps a fixed number of nodes"
+	}
+	m.Spec.Disruption.apply(pool, f)
+	return pool
+}
+
+func withPoolHash(template, pool map[string]string) map[string]string {
+	out := map[string]string{}
+	maps.Copy(out, template)
+	for _, key := range []string{"karpenter.sh/nodepool-hash", "karpenter.sh/nodepool-hash-version"} {
+		if value, found := pool[key]; found {
+			out[key] = value
+		}
+	}
+	if len(out) == 0 {
+		return nil
+	}
+	return out
+}
+
+type disruptionManifest struct {
+	ConsolidationPolicy string `json:"consolidationPolicy"`
+	ConsolidateAfter    string `json:"consolidateAfter"`
+	ExpireAfter         string `json:"expireAfter"` // where v1beta1 has it
+	Budgets             []struct {
+		Nodes    *intstr.IntOrString `json:"nodes"`
+		Reasons  []string            `json:"reasons"`
+		Schedule string              `json:"schedule"`
+		Duration ignored             `json:"duration"`
+	} `json:"budgets"`
+}
+
+var consolidationPolicies = []string{"WhenEmptyOrUnderutilized", "WhenEmpty", "Balanced", "WhenUnderutilized"}
+
+func (d *disruptionManifest) apply(pool *NodePool, f *findings) {
+	switch policy := d.ConsolidationPolicy; {
+	case policy != "" && !slices.Contains(consolidationPolicies, policy):
+		f.failField(0, "spec.disruption.consolidationPolicy", fmt.Sprintf("is %s, must be %s", quote(policy), either(consolidationPolicies)))
+	case d.ConsolidateAfter == "Never":
+		pool.Consolidation = ConsolidateNever
+	case policy == "WhenEmpty":
+		pool.Consolidation = ConsolidateEmpty
+	}
+	for _, b := range d.Budgets {
+		budget := DisruptionBudget{Nodes: "10%", Reasons: b.Reasons, Scheduled: b.Schedule != ""}
+		if b.Nodes != nil {
+			budget.Nodes = b.Nodes.String()
+		}
+		pool.Budgets = append(pool.Budgets, budget)
+	}
+}
+
+type provisionerManifest struct {
+	manifestHead
+	Spec struct {
+		machineSpec
+		Labels      map[string]string `json:"labels"`
+		Annotations map[string]string `json:"annotations"`
+		Kubelet     kubeletManifest   `json:"kubeletConfiguration"`
+		Weight      int32             `json:"weight"`
+		Limits      struct {
+			Resources corev1.ResourceList `json:"resources"`
+		} `json:"limits"`
+		Consolidation struct {
+			Enabled bool `json:"enabled"`
+		} `json:"consolidation"`
+		TTLSecondsAfterEmpty   *int64  `json:"ttlSecondsAfterEmpty"`
+		TTLSecondsUntilExpired ignored `json:"ttlSecondsUntilExpired"`
+		Provider               ignored `json:"provider"`
+		ProviderRef            ignored `json:"providerRef"`
+	} `json:"spec"`
+	Status ignored `json:"status"`
+}
+
+func (m *provisionerManifest) convert(typeMeta, *findings) any {
+	spec := &m.Spec
+	pool := &NodePool{Provisioner: spec.provisioner(m.Metadata.Name, spec.Labels, spec.Weight), Legacy: true, Kubelet: spec.Kubelet.kubelet()}
+	pool.Limits = spec.Limits.Resources
+	pool.NodeClaimTemplate.Annotations = spec.Annotations
+	if m.Metadata.DeletionTimestamp != nil {
+		pool.Idle = "is being deleted"
+	}
+	switch {
+	case spec.Consolidation.Enabled:
+		pool.Consolidation = ConsolidateAny
+	case spec.TTLSecondsAfterEmpty != nil:
+		pool.Consolidation = ConsolidateEmpty
+	default:
+		pool.Consolidation = ConsolidateNever
+	}
+	return pool
+}
+
+type nodeClaimManifest struct {
+	manifestHead
+	Spec struct {
+		claimSpec
+		Kubelet ignored `json:"kubelet"` // v1beta1; the status shows its effect
+	} `json:"spec"`
+	Status struct {
+		partial
+		ProviderID  string              `json:"providerID"`
+		NodeName    string              `json:"nodeName"`
+		Capacity    corev1.ResourceList `json:"capacity"`
+		Allocatable corev1.ResourceList `json:"allocatable"`
+		Conditions  conditions          `json:"conditions"`
+	} `json:"status"`
+}
+
+func (m *nodeClaimManifest) convert(typeMeta, *findings) any {
+	holds := func(condition string) bool {
+		return m.Status.Conditions.status(condition) == string(metav1.ConditionTrue)
+	}
+	return &NodeClaim{
+		Name: m.Metadata.Name, GenerateName: m.Metadata.GenerateName,
+		Labels: m.Metadata.Labels, Annotations: m.Metadata.Annotations,
+		Requirements: m.Spec.requirements(),
+		Taints:       m.Spec.Taints, StartupTaints: m.Spec.StartupTaints,
+		ProviderID: m.Status.ProviderID, NodeName: m.Status.NodeName,
+		Capacity: m.Status.Capacity, Allocatable: m.Status.Allocatable,
+		Initialized: holds("Initialized"),
+		Deleting:    m.Metadata.DeletionTimestamp != nil || holds("InstanceTerminating"),
+	}
+}

@@ -1,0 +1,102 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"path"
+	"reflect"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Runtime takes an object that is already decoded, or a list of them. A k8s.io/api value is
+// delivered as it is, without a copy; any other is read through its JSON.
+func (d *Decoder) Runtime(h Hint, obj runtime.Object, s Sink) {
+	out := delivery{decoder: d, hint: h, sink: s}
+	out.runtime(obj, 0)
+	out.finish()
+}
+
+func (dl *delivery) runtime(obj runtime.Object, depth int) {
+	if dl.stopped() {
+		return
+	}
+	if v := reflect.ValueOf(obj); obj == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		dl.report(0, &note{problem: "is nil, must be a Kubernetes object"})
+		return
+	}
+	if kindsByPointer[reflect.TypeOf(obj)] != nil {
+		dl.deliver(event{counts: true, value: obj})
+		return
+	}
+	if unknown, ok := obj.(*runtime.Unknown); ok { // an item of a v1.List
+		dl.raw(unknown.Raw)
+		return
+	}
+	if !meta.IsListType(obj) {
+		dl.marshalled(obj, goTypeMeta(obj))
+		return
+	}
+	if depth > maxDepth {
+		dl.report(0, errorNote(errDepth))
+		return
+	}
+	outer := dl.hint
+	if item, typed := goTypeMeta(obj).itemType(); typed {
+		dl.hint.APIVersion, dl.hint.Kind = item.apiVersion, item.kind
+	}
+	err := meta.EachListItem(obj, func(item runtime.Object) error {
+		dl.runtime(item, depth+1)
+		return nil
+	})
+	if err != nil {
+		dl.report(0, &note{problem: "is not a valid list: " + err.Error()})
+	}
+	dl.hint = outer
+}
+
+func (dl *delivery) raw(data []byte) {
+	if bytes.HasPrefix(data, envelopeMagic) {
+		dl.decoder.Protobuf(dl.hint, data, dl.sink)
+	} else {
+		dl.decoder.Text(context.Background(), dl.hint, bytes.NewReader(data), dl.sink)
+	}
+}
+
+// goTypeMeta returns an object's kind. Clients leave it out of typed values, so the Go type fills in.
+func goTypeMeta(obj runtime.Object) typeMeta {
+	var t typeMeta
+	t.apiVersion, t.kind = obj.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	if _, untyped := obj.(runtime.Unstructured); untyped || t.kind != "" {
+		return t
+	}
+	goType := reflect.Indirect(reflect.ValueOf(obj)).Type()
+	t.kind = goType.Name()
+	switch pkg := goType.PkgPath(); {
+	case strings.HasPrefix(pkg, "k8s.io/api/scheduling/"):
+		t.apiVersion = KubernetesGroup + "/" + path.Base(pkg)
+	case strings.HasPrefix(pkg, "sigs.k8s.io/karpenter/pkg/apis/"):
+		t.apiVersion = "karpenter.sh/" + path.Base(pkg)
+	}
+	return t
+}
+
+// marshalled reads an object through its JSON, unless it is of a kind that draws no comment.
+func (dl *delivery) marshalled(obj runtime.Object, t typeMeta) {
+	if t.kind != "" && kindOf(t) == nil && skippedKind(t) == nil {
+		dl.deliver(event{counts: true})
+		return
+	}
+	data, err := json.Marshal(obj)
+	if err != nil {
+		dl.report(0, &note{object: t.kind, problem: "cannot be written as JSON: " + err.Error()})
+		return
+	}
+	p := parser{hint: Hint{APIVersion: cmp.Or(t.apiVersion, dl.hint.APIVersion), Kind: cmp.Or(t.kind, dl.hint.Kind)}}
+	p.parse(document{data: data, syntax: checkedJSON})
+	dl.deliver(p.events...)
+}

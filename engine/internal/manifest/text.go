@@ -1,0 +1,169 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Text reads YAML or JSON, in UTF-8 or UTF-16, compressed with gzip or not.
+//
+// The caller's goroutine cuts the stream into objects and delivers the results, while others decode
+// a bounded number of batches.
+func (d *Decoder) Text(ctx context.Context, h Hint, r io.Reader, s Sink) {
+	out := &delivery{decoder: d, hint: h, sink: s}
+	if out.stopped() {
+		return
+	}
+	defer out.finish()
+	plain, err := plainText(ctx, d, r)
+	if err != nil {
+		out.report(0, errorNote(err))
+		return
+	}
+	work := pipeline{out: out, width: min(2*runtime.GOMAXPROCS(0), 16)}
+	split := splitter{in: plain, line: 1, decoder: d, emit: work.add, wholeBytes: wholeYAMLBytes}
+	err = split.run()
+	work.drain()
+	if err != nil && !out.stopped() {
+		out.report(split.start, errorNote(err))
+	}
+}
+
+// plainText undoes compression and UTF-16, and charges what results to the decoder's budget.
+func plainText(ctx context.Context, d *Decoder, r io.Reader) (*bufio.Reader, error) {
+	size := 64 << 10
+	if sized, ok := r.(interface{ Len() int }); ok {
+		size = min(size, max(sized.Len(), 1<<10)) // requests hold thousands of small texts
+	}
+	raw := bufio.NewReaderSize(&guardedReader{ctx: ctx, r: r}, 16)
+	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		unzipped, err := gzip.NewReader(raw)
+		if err != nil {
+			return nil, fmt.Errorf("cannot be decompressed: %w", err)
+		}
+		raw, size = bufio.NewReaderSize(&guardedReader{ctx: ctx, r: unzipped}, 16), 64<<10
+	}
+	var text io.Reader = raw
+	if start, _ := raw.Peek(2); len(start) == 2 {
+		switch {
+		case start[0] == 0xff && start[1] == 0xfe, start[0] != 0 && start[1] == 0:
+			text = transform.NewReader(raw, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
+		case start[0] == 0xfe && start[1] == 0xff, start[0] == 0 && start[1] != 0:
+			text = transform.NewReader(raw, unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder())
+		}
+	}
+	return bufio.NewReaderSize(&guardedReader{ctx: ctx, r: text, budget: d}, size), nil
+}
+
+// A guardedReader stops with its context or its budget. Its errors persist, since bufio.Reader
+// reports each only once, perhaps to a Peek.
+type guardedReader struct {
+	ctx    context.Context
+	r      io.Reader
+	budget *Decoder // may be nil
+	err    error
+}
+
+func (g *guardedReader) Read(p []byte) (n int, err error) {
+	if g.err == nil {
+		g.err = g.ctx.Err()
+	}
+	if g.err != nil {
+		return 0, g.err
+	}
+	n, g.err = g.r.Read(p)
+	if g.budget != nil {
+		if err := g.budget.spendBytes(n); err != nil {
+			n, g.err = 0, err
+		}
+	}
+	return n, g.err
+}
+
+const (
+	batchBytes     = 128 << 10
+	batchDocuments = 256
+)
+
+// A pipeline decodes batches of documents at once and delivers them in order.
+type pipeline struct {
+	out          *delivery
+	width        int // the most batches in flight
+	filling      batch
+	running      []*batch
+	runningBytes int
+}
+
+type batch struct {
+	documents []document
+	bytes     int
+	events    []event
+	done      chan struct{}
+}
+
+var errStopped = errors.New("decoding has stopped")
+
+func (p *pipeline) add(doc document) error {
+	p.filling.documents = append(p.filling.documents, doc)
+	p.filling.bytes += len(doc.data)
+	if p.filling.bytes < batchBytes && len(p.filling.documents) < batchDocuments {
+		return nil
+	}
+	b := p.filling
+	p.filling = batch{}
+	for len(p.running) >= p.width || len(p.running) > 0 && p.runningBytes+b.bytes > maxObjectBytes/2 {
+		p.deliverOldest()
+	}
+	if p.out.stopped() {
+		return errStopped
+	}
+	b.done = make(chan struct{})
+	p.running = append(p.running, &b)
+	p.runningBytes += b.bytes
+	go func() {
+		defer close(b.done)
+		b.decode(p.out.hint)
+	}()
+	return nil
+}
+
+func (p *pipeline) deliverOldest() {
+	b := p.running[0]
+	p.running[0], p.running = nil, p.running[1:]
+	p.runningBytes -= b.bytes
+	<-b.done
+	p.out.deliver(b.events...)
+}
+
+func (p *pipeline) drain() {
+	for len(p.running) > 0 {
+		p.deliverOldest()
+	}
+	if !p.out.stopped() {
+		p.filling.decode(p.out.hint)
+		p.out.deliver(p.filling.events...)
+	}
+}
+
+func (b *batch) decode(h Hint) {
+	p := parser{hint: h, events: make([]event, 0, len(b.documents))}
+	defer func() {
+		// No interceptor can recover for this goroutine, so a bug would take a server down.
+		if r := recover(); r != nil {
+			p.events = append(p.events, event{line: p.doc.line, note: &note{problem: fmt.Sprint("internal error while decoding: ", r)}})
+		}
+		b.events = p.events
+	}()
+	for _, doc := range b.documents {
+		p.parse(doc)
+	}
+}

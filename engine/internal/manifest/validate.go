@@ -1,0 +1,170 @@
+package manifest
+
+import (
+	"fmt"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Validate finds what the API server would refuse among the fields that scheduling reads, in any
+// Object's Value. It leaves the value as it is.
+//
+// Here and in the functions below, a fault has only its Field and Problem, and a warning names
+// neither origin nor object. Every quantity that passes fits an int64: cpu in thousandths, others whole.
+func Validate(value any) ([]Fault, []Warning) {
+	var c checker
+	switch v := value.(type) {
+	case *corev1.Pod:
+		c.pod(v)
+	case *corev1.Node:
+		c.node(v)
+	case *corev1.Namespace:
+		c.dnsLabel("metadata.name", v.Name)
+		c.labels("metadata.labels", v.Labels)
+	case *corev1.PersistentVolume:
+		c.persistentVolume(v)
+	case *corev1.PersistentVolumeClaim:
+		c.metadata(&v.ObjectMeta)
+		c.claimSpec("spec", &v.Spec)
+	case *corev1.LimitRange:
+		c.limitRange(v)
+	case *appsv1.DaemonSet:
+		c.controller(&v.ObjectMeta, nil, v.Spec.Selector, &v.Spec.Template)
+	case *appsv1.Deployment:
+		c.controller(&v.ObjectMeta, v.Spec.Replicas, v.Spec.Selector, &v.Spec.Template)
+	case *appsv1.ReplicaSet:
+		c.controller(&v.ObjectMeta, v.Spec.Replicas, v.Spec.Selector, &v.Spec.Template)
+	case *appsv1.StatefulSet:
+		c.statefulSet(v)
+	case *batchv1.Job:
+		c.job(v)
+	case *storagev1.StorageClass:
+		c.storageClass(v)
+	case *storagev1.CSINode:
+		c.csiNode(v)
+	case *schedulingv1.PriorityClass:
+		c.priorityClass(v)
+	case *nodev1.RuntimeClass:
+		c.runtimeClass(v)
+	case *policyv1.PodDisruptionBudget:
+		c.disruptionBudget(v)
+	case *Provisioner:
+		c.provisioner(v, &typedPaths)
+	case *NodePool:
+		c.nodePool(v)
+	case *InstanceType:
+		c.instanceType(v)
+	case *NodeClaim:
+		c.nodeClaim(v)
+	case *PodGroup:
+		c.name(v.Namespace, v.Name)
+		c.atLeast("spec.minMember", &v.MinMember, 0)
+		c.counts("spec.minTaskMember", v.MinTaskMember)
+	case *Workload:
+		c.name(v.Namespace, v.Name)
+		c.counts("spec.podGroups", v.MinCounts)
+	case *TidbCluster:
+		c.name(v.Namespace, v.Name)
+		c.labelKey("metadata.annotations["+tidbTopologyKeyAnnotation+"]", v.TopologyKey)
+	default:
+		c.fail("", fmt.Sprintf("is a %T, which scheduling does not read", value))
+	}
+	return c.faults, c.warnings
+}
+
+// ValidatePodSpec checks all of a pod's spec but its nodeName. Paths begin with "spec".
+func ValidatePodSpec(spec *corev1.PodSpec) ([]Fault, []Warning) {
+	var c checker
+	c.podSpec(spec)
+	return c.faults, c.warnings
+}
+
+// ValidateLabels checks the labels at path.
+func ValidateLabels(path string, labels map[string]string) []Fault {
+	var c checker
+	c.labels(path, labels)
+	return c.faults
+}
+
+// ValidateAnnotations checks those of a pod's annotations that scheduling reads.
+func ValidateAnnotations(path string, annotations map[string]string) []Fault {
+	if len(annotations) == 0 {
+		return nil
+	}
+	var c checker
+	c.podAnnotations(path, annotations)
+	return c.faults
+}
+
+// ValidateName checks the name of an object, which must not be empty.
+func ValidateName(path, name string) []Fault {
+	if isSubdomain(name) {
+		return nil
+	}
+	var c checker
+	c.subdomain(path, name)
+	return c.faults
+}
+
+// ValidateNamespace checks the name of a namespace, which may be empty.
+func ValidateNamespace(path, name string) []Fault {
+	if name == "" || isDNSLabel(name) {
+		return nil
+	}
+	var c checker
+	c.dnsLabel(path, name)
+	return c.faults
+}
+
+func (c *checker) name(namespace, name string) {
+	c.subdomain("metadata.name", name)
+	if namespace != "" {
+		c.dnsLabel("metadata.namespace", namespace)
+	}
+}
+
+func (c *checker) metadata(meta *metav1.ObjectMeta) {
+	c.name(meta.Namespace, meta.Name)
+	c.labels("metadata.labels", meta.Labels)
+}
+
+const kueueGroupSizeAnnotation = "kueue.x-k8s.io/pod-group-total-count"
+
+func (c *checker) podAnnotations(name string, annotations map[string]string) {
+	before := c.mark()
+	_, hasPolicy := annotations[PolicyAnnotation]
+	for key, value := range annotations {
+		c.inKey(name, key)
+		switch key {
+		case PolicyAnnotation:
+			oneOf(c, "", value, "quorum", "store")
+		case PolicyReplicasAnnotation, kueueGroupSizeAnnotation:
+			n, err := strconv.ParseInt(value, 10, 32)
+			c.rule("", value, err == nil && n > 0, "must be a whole number of at least 1")
+		case PolicyTopologyKeyAnnotation:
+			c.labelKey("", value)
+		case PolicyGroupAnnotation:
+			c.required("", value)
+		case PreviousNodeAnnotation:
+			c.rule("", value, value == "" || isSubdomain(value), subdomainRule)
+		}
+		if !hasPolicy && (key == PolicyReplicasAnnotation || key == PolicyTopologyKeyAnnotation || key == PolicyGroupAnnotation) {
+			c.fail("", "has no effect without the annotation "+PolicyAnnotation)
+		}
+		c.out()
+	}
+	if _, hasSize := annotations[PolicyReplicasAnnotation]; hasPolicy && !hasSize {
+		c.inKey(name, PolicyReplicasAnnotation)
+		c.fail("", missing+"; the policy needs the group's full size")
+		c.out()
+	}
+	c.sortSince(before)
+}
