@@ -95,7 +95,7 @@ func (b bearer) read() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("reading the token file: %w", err)
 	}
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\uFEFF")) {
 		if words := strings.Fields(line); len(words) > 0 && !strings.HasPrefix(words[0], "#") {
 			return words[0], nil
 		}

@@ -136,7 +136,7 @@ func (p *process) footprint(ctx context.Context) (footprint, error) {
 func (p *process) awaitIdle(ctx context.Context, before footprint) (footprint, error) {
 	// The runtime keeps its bookkeeping, and the pages of the program that have been run.
 	const keptMiB, scrapeGoroutines = 64, 2
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(500 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(500 * time.Millisecond) {
 		now, err := p.footprint(ctx)
 		if err != nil || (now.memoryMiB <= before.memoryMiB+keptMiB && now.goroutines <= before.goroutines+scrapeGoroutines) {
 			return now, err

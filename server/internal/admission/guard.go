@@ -11,8 +11,9 @@ import (
 
 const (
 	guardPeriod = 25 * time.Millisecond
-	// The collector does not run in an idle process, which would keep the memory of its last burst.
-	idleRelease = 5 * time.Second
+	// An idle process does not collect, and would keep the memory of its last burst. This is longer
+	// than the 10 s between an autoscaler's calls, which are quicker on a warm heap.
+	idleRelease = 15 * time.Second
 )
 
 // Guard watches the heap until ctx ends. Reservations are estimates, and what a search needs cannot
