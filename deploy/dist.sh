@@ -17,7 +17,7 @@ for platform; do
 	fi
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch "${GO:-go}" build -trimpath -ldflags "-s -w -X main.version=$version" -o "$binary" ./cmd/stowage
 	# git writes both formats, with the commit's time on every file, so one commit gives the same bytes.
-	git -c tar.umask=022 archive --prefix="$name/" --add-file="$binary" -o "dist/$name.$format" HEAD LICENSE README.md
+	git -c tar.umask=022 archive --prefix="$name/" --add-file="$binary" -o "dist/$name.$format" HEAD LICENSE
 done
 
 cd dist
