@@ -56,6 +56,16 @@ type Config struct {
 	// ShutdownGrace is how long calls in progress then have to finish.
 	ShutdownGrace time.Duration
 
+	// State and Cluster give the expander and the extender what their protocols do not carry; the
+	// API's methods read only their requests. State is read once. Cluster, if set, is watched, and
+	// only instance types and DaemonSets are then taken from State.
+	State   []Source
+	Cluster *ClusterOptions
+	// SteeringTTL is how long after a planned node's creation the extender steers pods to it. 0 is not at all.
+	SteeringTTL *time.Duration
+	// ExtenderFailureInjection makes the filter fail for a pod annotated tidb.pingcap.com/fail-scheduler.
+	ExtenderFailureInjection bool
+
 	// Logger gets a line for each request; nil logs nothing.
 	Logger *zap.Logger
 	// OTLPEndpoint is the URL of a collector that takes traces over gRPC; empty is no tracing.
@@ -81,6 +91,7 @@ func DefaultConfig() Config {
 		TransferTimeout:  30 * time.Second,
 		MaxConnectionAge: 5 * time.Minute,
 		ShutdownGrace:    25 * time.Second,
+		SteeringTTL:      new(10 * time.Minute),
 		TraceSampleRatio: new(1.0),
 		Logger:           zap.NewNop(),
 	}
@@ -98,6 +109,7 @@ func (c Config) withDefaults() Config {
 	c.MaxConnectionAge = cmp.Or(c.MaxConnectionAge, d.MaxConnectionAge)
 	c.ShutdownGrace = cmp.Or(c.ShutdownGrace, d.ShutdownGrace)
 	c.TraceSampleRatio = cmp.Or(c.TraceSampleRatio, d.TraceSampleRatio)
+	c.SteeringTTL = cmp.Or(c.SteeringTTL, d.SteeringTTL)
 	c.Logger = cmp.Or(c.Logger, d.Logger)
 	return c
 }
@@ -132,6 +144,7 @@ func (c Config) validate() error {
 		{"max-solve-time", int64(c.MaxSolveTime)},
 		{"transfer-timeout", int64(c.TransferTimeout)},
 		{"max-connection-age", int64(c.MaxConnectionAge)},
+		{"steering-ttl", int64(*c.SteeringTTL)},
 		{"shutdown-delay", int64(c.ShutdownDelay)},
 		{"shutdown-grace", int64(c.ShutdownGrace)},
 	} {

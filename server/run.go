@@ -86,6 +86,9 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 	s.closing, s.beginClose = context.WithCancel(ctx)
 	s.setUpGRPC()
 	s.setUpHTTP()
+	if err := s.setUpIntegrations(ctx); err != nil {
+		return nil, err
+	}
 
 	go s.admission.Guard(ctx)
 	go s.gate.Watch(ctx, s.log)

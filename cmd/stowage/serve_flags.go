@@ -16,6 +16,8 @@ import (
 type serveFlags struct {
 	config              server.Config
 	logLevel, logFormat string
+	paths               []string
+	cluster             clusterFlags
 }
 
 func (s *serveFlags) register(cmd *cobra.Command) {
@@ -46,6 +48,12 @@ func (s *serveFlags) register(cmd *cobra.Command) {
 	f.Var((*byteSize)(&c.MemoryLimit), "memory-limit", "memory to stay within (default: the container's, or the machine's)")
 	f.DurationVar(&c.MaxConnectionAge, "max-connection-age", c.MaxConnectionAge, "have clients connect again after this long, to find new replicas")
 
+	f.StringArrayVarP(&s.paths, "filename", "f", nil, "give the expander and the extender the manifests at `PATH` (repeatable)")
+	s.cluster.register(cmd)
+	f.BoolVar(&s.cluster.InCluster, "in-cluster", false, "read the live cluster that this runs in, as the pod's service account")
+	f.DurationVar(c.SteeringTTL, "steering-ttl", *c.SteeringTTL, "steer pods to a planned node for this long after its creation; 0 is never")
+	f.BoolVar(&c.ExtenderFailureInjection, "extender-failure-injection", false, "for tests: fail the filter for pods annotated tidb.pingcap.com/fail-scheduler")
+
 	f.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0, "on SIGTERM, go on taking calls for this long after readiness fails")
 	f.DurationVar(&c.ShutdownGrace, "shutdown-grace", c.ShutdownGrace, "time that calls then have to finish")
 
@@ -66,7 +74,16 @@ func (s *serveFlags) serverConfig(cmd *cobra.Command) (server.Config, error) {
 		}
 	}
 	config := s.config
-	var err error
+	if s.cluster.given() {
+		config.Cluster = &s.cluster.ClusterOptions
+	}
+	files, err := findFiles(s.paths, cmd.InOrStdin())
+	if err != nil {
+		return server.Config{}, err
+	}
+	for _, file := range files {
+		config.State = append(config.State, server.Source{Name: file.name, Open: file.open})
+	}
 	config.Logger, err = newLogger(cmd.ErrOrStderr(), s.logLevel, s.logFormat)
 	return config, err
 }

@@ -25,16 +25,10 @@ type Subscription struct {
 	Set, Delete func(reduced any)
 }
 
-// A Watch keeps subscribers up to date.
-type Watch struct {
-	client  *Client
-	running sync.WaitGroup
-	unread  atomic.Int32
-}
-
 // Watch checks that the kinds may be watched, then follows them in the background until ctx ends.
-// Later troubles go to the context's logger, and are retried.
-func (c *Client) Watch(ctx context.Context, subscriptions ...Subscription) (*Watch, error) {
+// Later troubles go to the context's logger, and are retried. ready reports whether the subscribers
+// have been given the whole cluster once.
+func (c *Client) Watch(ctx context.Context, subscriptions ...Subscription) (ready func() bool, err error) {
 	kinds := make([]Kind, len(subscriptions))
 	for i, s := range subscriptions {
 		kinds[i] = s.Kind
@@ -42,19 +36,12 @@ func (c *Client) Watch(ctx context.Context, subscriptions ...Subscription) (*Wat
 	if err := c.eachServed(ctx, "list and watch", kinds, func(e *endpoint) error { return c.probe(ctx, e) }); err != nil {
 		return nil, err
 	}
-	w := &Watch{client: c}
-	w.unread.Store(int32(len(subscriptions)))
+	var read atomic.Int32
 	for _, s := range subscriptions {
-		w.running.Go(func() { w.follow(ctx, s) })
+		go c.follow(ctx, s, sync.OnceFunc(func() { read.Add(1) }))
 	}
-	return w, nil
+	return func() bool { return int(read.Load()) == len(subscriptions) }, nil
 }
-
-// Ready reports whether the subscribers have been given the whole cluster once.
-func (w *Watch) Ready() bool { return w.unread.Load() == 0 }
-
-// Wait returns when the Watch has stopped.
-func (w *Watch) Wait() { w.running.Wait() }
 
 // probe fails at once where an informer would retry for ever.
 func (c *Client) probe(ctx context.Context, e *endpoint) error {
@@ -69,10 +56,9 @@ func (c *Client) probe(ctx context.Context, e *endpoint) error {
 	return err
 }
 
-func (w *Watch) follow(ctx context.Context, s Subscription) {
-	read := sync.OnceFunc(func() { w.unread.Add(-1) })
+func (c *Client) follow(ctx context.Context, s Subscription, read func()) {
 	for {
-		e, err := w.client.find(ctx, s.Kind)
+		e, err := c.find(ctx, s.Kind)
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -81,8 +67,8 @@ func (w *Watch) follow(ctx context.Context, s Subscription) {
 		case e == nil:
 			read()
 		default:
-			informer := w.client.informer(ctx, e, s)
-			w.running.Go(func() { informer.RunWithContext(ctx) })
+			informer := c.informer(ctx, e, s)
+			go informer.RunWithContext(ctx)
 			if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
 				read()
 			}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"hash/maphash"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,9 +25,8 @@ func (g *group) cost() float64 { return float64(g.nodes) * g.pricePerNode }
 
 // A pod is one pending pod, however many options repeat it.
 type pod struct {
-	encoded []byte
-	shape   *corev1.Pod
-	groups  []*group // those whose option covers it
+	shape  *corev1.Pod
+	groups []*group // those whose option covers it
 }
 
 // groupsOf reads a request in either encoding. Some autoscalers send both, with the same content.
@@ -37,7 +35,7 @@ func groupsOf(req *expanderpb.BestOptionsRequest) ([]*group, error) {
 	if len(templates) == 0 {
 		templates = req.GetNodeMap()
 	}
-	pods := podSet{seed: maphash.MakeSeed(), byHash: map[uint64][]*pod{}}
+	pods := podSet{seed: maphash.MakeSeed(), byHash: map[uint64]sighting{}, byName: map[podName]*pod{}}
 	groups := make([]*group, len(req.GetOptions()))
 	for i, option := range req.GetOptions() {
 		g := &group{id: option.GetNodeGroupId(), nodes: int(option.GetNodeCount())}
@@ -56,39 +54,46 @@ func groupsOf(req *expanderpb.BestOptionsRequest) ([]*group, error) {
 			encodedPods = option.GetPod()
 		}
 		for j, encoded := range encodedPods {
-			p, err := pods.add(encoded, g)
-			if err != nil {
+			if err := pods.add(encoded, g); err != nil {
 				return nil, fmt.Errorf("pod %d of options[%d] is not a protobuf Pod: %w", j, i, err)
 			}
-			g.pods = append(g.pods, p)
 		}
 	}
 	return groups, nil
 }
 
-// A podSet decodes each pod once. The bulk of a request is the same pods again in every option, and
-// Kubernetes encodes a pod the same way each time.
+// A podSet finds the same pod in several options. They are the bulk of a request, and Kubernetes
+// encodes a pod the same way each time, so most are known by their bytes without being decoded.
 type podSet struct {
 	seed   maphash.Seed
-	byHash map[uint64][]*pod
-	count  int
+	byHash map[uint64]sighting
+	byName map[podName]*pod
 }
 
-func (s *podSet) add(encoded []byte, g *group) (*pod, error) {
+type sighting struct {
+	encoded []byte
+	pod     *pod
+}
+
+type podName struct{ namespace, name, uid string }
+
+func (s *podSet) add(encoded []byte, g *group) error {
 	hash := maphash.Bytes(s.seed, encoded)
-	if i := slices.IndexFunc(s.byHash[hash], func(p *pod) bool { return bytes.Equal(p.encoded, encoded) }); i >= 0 {
-		p := s.byHash[hash][i]
-		if p.groups[len(p.groups)-1] != g {
-			p.groups = append(p.groups, g)
+	seen := s.byHash[hash]
+	if seen.pod == nil || !bytes.Equal(seen.encoded, encoded) {
+		var whole corev1.Pod
+		if err := whole.Unmarshal(encoded); err != nil {
+			return err
 		}
-		return p, nil
+		name := podName{whole.Namespace, whole.Name, string(whole.UID)}
+		if s.byName[name] == nil {
+			s.byName[name] = &pod{shape: shapeOf(&whole, len(s.byName))}
+		}
+		seen = sighting{encoded, s.byName[name]}
+		s.byHash[hash] = seen
 	}
-	var whole corev1.Pod
-	if err := whole.Unmarshal(encoded); err != nil {
-		return nil, err
+	if p := seen.pod; len(p.groups) == 0 || p.groups[len(p.groups)-1] != g {
+		p.groups, g.pods = append(p.groups, g), append(g.pods, p)
 	}
-	s.count++
-	p := &pod{encoded: encoded, shape: shapeOf(&whole, s.count), groups: []*group{g}}
-	s.byHash[hash] = append(s.byHash[hash], p)
-	return p, nil
+	return nil
 }

@@ -1,0 +1,69 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/go-logr/zapr"
+	"k8s.io/klog/v2"
+
+	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
+	"github.com/stowage-project/stowage/server/internal/auth"
+	"github.com/stowage-project/stowage/server/internal/cluster"
+	"github.com/stowage-project/stowage/server/internal/expander"
+	"github.com/stowage-project/stowage/server/internal/expander/expanderpb"
+	"github.com/stowage-project/stowage/server/internal/extender"
+)
+
+// setUpIntegrations adds Cluster Autoscaler's expander and kube-scheduler's extender, and gives them
+// what their protocols do not carry.
+func (s *instance) setUpIntegrations(ctx context.Context) error {
+	ctx = klog.NewContext(ctx, zapr.NewLogger(s.log))
+	objects, err := s.readState(ctx)
+	if err != nil {
+		return err
+	}
+	opts := extender.Options{SteeringTTL: *s.config.SteeringTTL, FailureInjection: s.config.ExtenderFailureInjection, Log: s.log}
+	var client *cluster.Client
+	if s.config.Cluster != nil {
+		if client, err = cluster.New(cluster.Options(*s.config.Cluster)); err != nil {
+			return err
+		}
+		opts.Live, opts.Warn, opts.Ready = true, client.Warner(ctx), func() bool { return s.ready() }
+	}
+	autoscaler, scheduler := expander.New(s.log), extender.New(opts)
+
+	for _, object := range objects {
+		autoscaler.Set(object)
+		// No watch would ever correct a pod or node from a file.
+		if client == nil {
+			scheduler.Set(extender.Reduce(object))
+		}
+	}
+	if client != nil {
+		subscriptions := []cluster.Subscription{{Kind: cluster.DaemonSets, Set: autoscaler.Set, Delete: autoscaler.Delete}}
+		for _, kind := range []cluster.Kind{cluster.Pods, cluster.Nodes, cluster.Claims, cluster.TidbClusters} {
+			subscriptions = append(subscriptions, cluster.Subscription{Kind: kind, Reduce: extender.Reduce, Set: scheduler.Set, Delete: scheduler.Delete})
+		}
+		if s.ready, err = client.Watch(ctx, subscriptions...); err != nil {
+			return err
+		}
+	}
+
+	expanderpb.RegisterExpanderServer(s, autoscaler)
+	s.route(auth.Extender, "POST /scheduler/filter", http.HandlerFunc(scheduler.Filter))
+	s.route(auth.Extender, "POST /scheduler/prioritize", http.HandlerFunc(scheduler.Prioritize))
+	s.route(auth.Extender, "POST /scheduler/preempt", http.HandlerFunc(scheduler.Preempt))
+	return nil
+}
+
+func (s *instance) readState(ctx context.Context) ([]any, error) {
+	if len(s.config.State) == 0 {
+		return nil, nil
+	}
+	in, err := job{CallOptions: CallOptions{Sources: s.config.State}, verifiable: true}.read(ctx, &stowagev1.SolveRequest{})
+	if err != nil {
+		return nil, err
+	}
+	return in.Objects()
+}
