@@ -1,0 +1,16 @@
+tls: {secretName: server, clientCASecretName: client}
+tokens: {secretName: tokens}
+extender: {enabled: true, clusterIP: 10.0.0.77}
+expander: {enabled: true}
+catalogue: {configMapName: catalogue}
+metrics:
+  open: true
+  serviceMonitor: {enabled: true, labels: {release: prometheus}, endpoint: {interval: 15s}}
+autoscaling: {enabled: true}
+networkPolicy:
+  httpFrom: [{ipBlock: {cidr: 10.1.0.0/24}}]
+  extraEgress: [{ports: [{port: 8443}]}]
+extraArgs: [--max-queue=128]
+podLabels: {team: platform}
+podAnnotations: {example.com/owner: platform}
+tolerations: [{key: CriticalAddonsOnly, operator: Exists}]
