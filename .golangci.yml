@@ -1,7 +1,7 @@
 version: "2"
 run:
   build-tags: [e2e]
-  timeout: 10m
+  allow-parallel-runners: true
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
@@ -15,3 +15,6 @@ formatters:
   settings:
     goimports:
       local-prefixes: [github.com/stowage-project/stowage]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,19 +1,43 @@
 GO ?= go
 
-.PHONY: build test lint generate
+.PHONY: build test report-check lint lint-karpenter breaking generate generate-check help
 
 build: ## Build bin/stowage.
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/stowage ./cmd/stowage
+	$(GO) build -o bin/stowage ./cmd/stowage
 
 test: ## Run the tests that need only Go.
 	$(GO) test $(TESTFLAGS) ./...
 
-lint: ## Needs golangci-lint and buf.
+report-check: ## Test the HTML report in a browser. Needs chromium on PATH or in CHROMIUM.
+	$(GO) test -count=1 -tags e2e -run Chromium $(TESTFLAGS) ./cmd/stowage/internal/render
+
+lint: ## Lint the main module and the API. Needs golangci-lint and buf.
+	$(GO) mod tidy -diff
 	$(GO) vet -tags e2e ./...
 	golangci-lint run
 	buf lint
 
+lint-karpenter: ## Lint test/karpenter, which is a module of its own.
+	cd test/karpenter && golangci-lint run
+
+# A branch is held to where it left main. Main is held to its last release, or else to its last commit.
+BASE ?= $(shell git merge-base HEAD origin/main 2>/dev/null | grep -vx "$$(git rev-parse HEAD)" || \
+	git describe --tags --abbrev=0 HEAD^ 2>/dev/null || git rev-parse -q --verify HEAD^)
+
+breaking: ## Check that the API is compatible with that of the commit BASE. Needs buf.
+	@if test -z "$(BASE)" || test -z "$$(git ls-tree $(BASE) buf.yaml || echo unknown)"; then echo "no earlier API to compare with"; \
+	else set -x; buf breaking --against ".git#ref=$$(git rev-parse $(BASE))"; fi
+
 generate: ## Regenerate the API's Go code. Needs buf.
 	buf generate --template api/buf.gen.yaml
+
+# unchanged fails if any file among the given paths is new or differs from the committed one.
+unchanged = @if git status --porcelain -- $(1) | grep .; then echo "the generated code above is not committed"; exit 1; fi
+
+generate-check: generate ## Check that the generated Go code is current.
+	$(call unchanged,'*.pb.go')
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-24s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 include $(wildcard clients/*.mk deploy/*.mk test/*.mk)

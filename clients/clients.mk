@@ -1,5 +1,5 @@
 # These targets need buf, Node.js, and the programs of clients/environment.yml on PATH.
-.PHONY: clients-generate clients-lint clients-build clients-test clients-check
+.PHONY: clients-generate clients-generate-check clients-lint clients-build clients-test clients-check
 
 PYTHON ?= python3
 CLIENTS_GENERATED := clients/python/src/stowage/v1 clients/typescript/src/gen
@@ -12,6 +12,9 @@ clients-generate: $(NODE_MODULES) ## Regenerate the API's Python and TypeScript 
 	rm -f clients/python/src/stowage/v1/*_pb2.py*
 	buf generate --template clients/python/buf.gen.yaml
 	buf generate --template clients/typescript/buf.gen.yaml
+
+clients-generate-check: clients-generate
+	$(call unchanged,$(CLIENTS_GENERATED))
 
 clients-build: $(NODE_MODULES) ## Build the wheel and the npm package in bin/clients.
 	rm -rf bin/clients clients/typescript/dist
@@ -26,6 +29,4 @@ clients-test: clients-build ## Install the packages outside the checkout, and ru
 	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && PYTHON=$(PYTHON) test/clients/install.sh "$$dir" && \
 	INSTALLED_CLIENTS=$$dir $(GO) test -count=1 -tags e2e $(TESTFLAGS) ./test/clients
 
-clients-check: clients-generate clients-lint clients-test ## All of the above, and that the generated code is current.
-	git diff --exit-code -- $(CLIENTS_GENERATED)
-	test -z "$$(git ls-files --others --exclude-standard $(CLIENTS_GENERATED))"
+clients-check: clients-generate-check clients-lint clients-test ## Run every check of the clients.

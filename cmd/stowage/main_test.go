@@ -36,10 +36,9 @@ func (o outcome) exits(want int) outcome {
 	return o
 }
 
-func (o outcome) prints(texts ...string) outcome {
+func (o outcome) prints(texts ...string) {
 	o.t.Helper()
 	o.holds("output", o.stdout, texts)
-	return o
 }
 
 func (o outcome) complains(texts ...string) outcome {

@@ -108,7 +108,7 @@ func (e *estimator) pack(ctx context.Context, pods []*pod, groups []*group) (mac
 	if err != nil {
 		// The faults may quote a pod's contents, which never reach a log.
 		e.log.Warn("the expander cannot plan for these pods and templates, and compares prices per pod instead")
-		return nil, pods, nil
+		return nil, pods, nil //nolint:nilerr // the autoscaler still needs an answer
 	}
 	machines = map[*group]int{}
 	for _, machine := range plan.Machines {

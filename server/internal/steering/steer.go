@@ -33,7 +33,8 @@ func (b *Board) Steer(pod Pod, candidates []string) (accepted []string, reason s
 	patient := b.patient(pod)
 	// Spread and affinity can close a pod's own node until other planned pods have landed.
 	if patient && b.hasOpenSlot(pod.Workload) && b.othersCanLand() {
-		return b.hold(pod), reasonElsewhere
+		b.hold(pod)
+		return nil, reasonElsewhere
 	}
 	// From here on the pod is outside the plan, and goes where it does the least harm.
 	for _, inTheWay := range []func(*plan) bool{
@@ -50,7 +51,8 @@ func (b *Board) Steer(pod Pod, candidates []string) (accepted []string, reason s
 			return accepted, reasonKept
 		}
 	}
-	return b.hold(pod), reasonKept
+	b.hold(pod)
+	return nil, reasonKept
 }
 
 // Holds reports whether the pod is being kept waiting for a slot of its own, and so needs no victims.
@@ -87,12 +89,11 @@ func (b *Board) send(pod Pod, node string) {
 	clear(b.stuck)
 }
 
-// hold accepts no node. kube-scheduler offers the pod again after the next change in the cluster.
-func (b *Board) hold(pod Pod) []string {
+// hold notes that the pod got no node. kube-scheduler offers it again after the next change in the cluster.
+func (b *Board) hold(pod Pod) {
 	if _, ok := b.heldSince[pod.Key]; !ok {
 		b.heldSince[pod.Key] = b.opts.Now()
 	}
-	return nil
 }
 
 // patient reports whether the pod may still be held: while the plan moves, and never beyond the TTL.

@@ -45,7 +45,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		"yaml":         func(w io.Writer) error { return YAML(w, c) },
 		"html":         func(w io.Writer) error { return ConsolidationReport(w, c) },
 		"nodeclaims":   func(w io.Writer) error { return NodeClaims(w, c.Plan) },
-		"warnings":     func(w io.Writer) error { Warnings(w, c.Plan.Warnings, wide); return nil },
+		"warnings":     func(w io.Writer) error { Warnings(w, c.Plan.Warnings, wide); return nil }, //nolint:unparam // the table fixes the signature
 		"capacity":     func(w io.Writer) error { return Capacity(w, poisoned(fullCapacity(t)), wide) },
 		"explanation":  func(w io.Writer) error { return Explanation(w, poisoned(fullExplanation(t)), wide) },
 		"verification": func(w io.Writer) error { return Verification(w, v, wide) },
