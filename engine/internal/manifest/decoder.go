@@ -211,7 +211,7 @@ func (d *Decoder) named(value any) any {
 func (d *Decoder) generateName(prefix string, value any) string {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(value) // without the hash, the count still keeps names apart
-	name := prefix[:min(len(prefix), 58)] + hex.EncodeToString(hash.Sum(nil))[:5]
+	name := prefix[:min(len(prefix), 53)] + hex.EncodeToString(hash.Sum(nil))[:10]
 
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -32,6 +32,7 @@ const (
 	maxObjectBytes = 8 << 20
 	maxDepth       = 256
 	maxEntries     = 100_000   // of all the lists and maps in one object
+	maxYAMLValues  = 500_000   // in one object, whatever its kind
 	maxHeldBytes   = 256 << 20 // of items that wait for their list to name its kind
 	maxAnchorNodes = 1_000_000 // remembered across the items of one YAML list
 )
@@ -46,6 +47,7 @@ var (
 	errAliasSize  = limitError("passes the limit of " + byteSize(maxObjectBytes) + " for one object once its aliases are expanded")
 	errDepth      = limitError(fmt.Sprintf("passes the limit of %d levels of nesting", maxDepth))
 	errEntries    = limitError(fmt.Sprintf("passes the limit of %d list and map entries in one object", maxEntries))
+	errYAMLValues = limitError(fmt.Sprintf("passes the limit of %d YAML values in one object", maxYAMLValues))
 	errHeld       = limitError("passes the limit of " + byteSize(maxHeldBytes) + ` for items that name no kind; put the list's "kind" before its "items"`)
 	errAnchors    = limitError(fmt.Sprintf("passes the limit of %d anchored values in one list", maxAnchorNodes))
 )

@@ -45,8 +45,8 @@ func (p *parser) parse(doc document) {
 func repairJSON(doc document) document {
 	converted := convertYAML(doc, nil)
 	var broken *json.SyntaxError
-	if converted.syntax == unreadable && errors.As(json.Unmarshal(doc.data, new(json.RawMessage)), &broken) {
-		line := doc.lineAt(bytes.Count(doc.data[:max(broken.Offset-1, 0)], newline))
+	if converted.syntax == unreadable && !converted.notes[0].note.fatal && errors.As(json.Unmarshal(doc.data, new(json.RawMessage)), &broken) {
+		line := doc.lineAt(lineOf(doc.data, int(broken.Offset-1)))
 		converted.notes = []event{{line: line, note: &note{problem: "is not valid JSON: " + broken.Error()}}}
 	}
 	return converted
@@ -131,6 +131,7 @@ func (p *parser) value(c *cursor, list enclosing) typeMeta {
 	switch first {
 	case 'n':
 		c.skip()
+		p.count(start) // or endless empty documents would meet no limit but that on bytes
 		return typeMeta{}
 	case '{':
 		return p.object(c, list)
@@ -181,6 +182,9 @@ func (p *parser) object(c *cursor, list enclosing) typeMeta {
 		p.items(&cursor{data: c.data, pos: h.items}, t)
 	}
 	if strings.HasSuffix(t.kind, "List") {
+		if !h.hasItems {
+			p.count(start)
+		}
 		if _, typed := t.itemType(); !h.hasItems && (typed || t.kind == "List") && (h.hasOthers || h.hasBody || member(c.data[start:], "items") != nil) {
 			p.add(start, &note{object: t.kind, field: "items", problem: "must be a list of objects"})
 		}

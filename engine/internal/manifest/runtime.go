@@ -49,12 +49,12 @@ func (dl *delivery) runtime(obj runtime.Object, depth int) {
 	if item, typed := goTypeMeta(obj).itemType(); typed {
 		dl.hint.APIVersion, dl.hint.Kind = item.apiVersion, item.kind
 	}
-	err := meta.EachListItem(obj, func(item runtime.Object) error {
-		dl.runtime(item, depth+1)
-		return nil
-	})
+	items, err := meta.ExtractList(obj) // EachListItem would drop a v1.List's undecoded items
 	if err != nil {
 		dl.report(0, &note{problem: "is not a valid list: " + err.Error()})
+	}
+	for _, item := range items {
+		dl.runtime(item, depth+1)
 	}
 	dl.hint = outer
 }

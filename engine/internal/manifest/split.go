@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 )
 
 // A document is a piece of text that can be decoded by itself: one object, one item of a list, or
@@ -159,8 +160,14 @@ func isMarker(line []byte) bool {
 	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) && (len(line) == 3 || isSpace(line[3]))
 }
 
+// kyamlList opens a dump by "kubectl get -o kyaml". It is YAML, but is quoted and bracketed like JSON.
+var kyamlList = regexp.MustCompile(`^\{\s+apiVersion: "v1",\s+items: \[`)
+
 // startsJSON tells JSON from YAML's flow style, whose keys are rarely quoted.
 func startsJSON(text []byte) bool {
+	if text[0] == '{' && kyamlList.Match(text) {
+		return true
+	}
 	rest := bytes.TrimLeft(text[1:], " \t\r\n")
 	return text[0] == '[' || text[0] == '{' && (len(rest) == 0 || rest[0] == '"' || rest[0] == '}')
 }

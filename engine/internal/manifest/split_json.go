@@ -47,14 +47,12 @@ func (s *splitter) splitJSON() error {
 
 // opensItems reports whether text ends with `"items": [`.
 func opensItems(text []byte) bool {
-	for _, token := range []string{"[", ":", `"items"`} {
-		var found bool
-		if text, found = bytes.CutSuffix(text, []byte(token)); !found {
-			return false
-		}
-		text = bytes.TrimRight(text, " \t\r\n")
+	cut := func(token string) bool {
+		before, found := bytes.CutSuffix(text, []byte(token))
+		text = bytes.TrimRight(before, " \t\r\n")
+		return found
 	}
-	return text[len(text)-1] == ',' || text[len(text)-1] == '{'
+	return cut("[") && cut(":") && (cut(`"items"`) || cut("items")) && (cut(",") || cut("{"))
 }
 
 // splitItems emits the elements of an array whose opening bracket has been read.
@@ -62,16 +60,17 @@ func (s *splitter) splitItems(list enclosing, depth int) error {
 	for {
 		s.buf, s.start = s.buf[:0], s.line
 		after, err := s.scanJSON(depth, depth, ',')
+		item := bytes.TrimLeft(s.buf, " \t\r\n")
+		s.start += bytes.Count(s.buf[:len(s.buf)-len(item)], newline)
 		if err != nil {
 			return err
 		}
-		item, last := s.buf[:len(s.buf)-1], s.buf[len(s.buf)-1]
+		item, last := item[:len(item)-1], item[len(item)-1]
 		if last == '}' {
 			return errMismatched
 		}
-		if text := bytes.TrimLeft(item, " \t\r\n"); len(text) > 0 {
-			line := s.start + bytes.Count(item[:len(item)-len(text)], newline)
-			if err := s.emit(document{data: bytes.Clone(text), line: line, list: list}); err != nil {
+		if len(item) > 0 {
+			if err := s.emit(document{data: bytes.Clone(item), line: s.start, list: list}); err != nil {
 				return err
 			}
 		}
@@ -84,49 +83,82 @@ func (s *splitter) splitItems(list enclosing, depth int) error {
 // scanJSON appends to s.buf up to and including the bracket that closes the given level, or a stop
 // character that stands directly in it. It returns the depth after that.
 func (s *splitter) scanJSON(depth, level int, stop byte) (int, error) {
-	var inString, escaped, inComment, done bool
-	for !done {
+	scan := jsonScan{depth: depth, level: level, stop: stop}
+	for !scan.done {
 		if _, err := s.in.Peek(1); errors.Is(err, io.EOF) {
 			return 0, errUnclosed
 		} else if err != nil {
 			return 0, readError(err)
 		}
 		window, _ := s.in.Peek(s.in.Buffered())
-		n := 0
-		for ; n < len(window) && !done; n++ {
-			c := window[n]
-			switch {
-			case escaped:
-				escaped = false
-			case !structural[c]:
-			case inString:
-				inString, escaped = c != '"', c == '\\'
-			case inComment:
-				inComment = c != '\n'
-			case c == '"':
-				inString = true
-			case c == '#': // kubectl reads broken JSON as YAML, which has comments
-				inComment = true
-			case c == '{' || c == '[':
-				done = c == stop && depth == level
-				if depth++; depth > maxDepth {
-					return 0, errDepth
-				}
-			case c == '}' || c == ']':
-				depth--
-				done = depth < level
-			default:
-				done = c == stop && depth == level
-			}
-		}
-		if len(s.buf)+n > maxObjectBytes {
+		var n int
+		s.buf, n = scan.copy(s.buf, window)
+		switch {
+		case scan.depth > maxDepth:
+			return 0, errDepth
+		case len(s.buf) > maxObjectBytes:
 			return 0, errObjectSize
 		}
-		s.buf = append(s.buf, window[:n]...)
 		s.line += bytes.Count(window[:n], newline)
 		_, _ = s.in.Discard(n) // peeked above
 	}
-	return depth, nil
+	return scan.depth, nil
+}
+
+type jsonScan struct {
+	depth, level                       int
+	stop                               byte
+	inString, escaped, inComment, done bool
+}
+
+// copy appends text to out until the scan is done, and returns how much it read. It leaves out
+// indentation, which is over half of a dump and would slow every later pass.
+func (j *jsonScan) copy(out, text []byte) ([]byte, int) {
+	from, n := 0, 0
+	for n < len(text) && !j.done {
+		if j.escaped {
+			j.escaped = false
+			n++
+			continue
+		}
+		for n < len(text)-1 && !structural[text[n]] {
+			n++
+		}
+		c := text[n]
+		n++
+		switch {
+		case j.inString:
+			j.inString, j.escaped = c != '"', c == '\\'
+		case c == '\n':
+			j.inComment = false
+			out = append(out, text[from:n]...)
+			n += indentation(text[n:])
+			from = n
+		case j.inComment:
+		case c == '"':
+			j.inString = true
+		case c == '#': // kubectl reads broken JSON as YAML, which has comments
+			j.inComment = true
+		case c == '{' || c == '[':
+			j.done = c == j.stop && j.depth == j.level || j.depth == maxDepth
+			j.depth++
+		case c == '}' || c == ']':
+			j.depth--
+			j.done = j.depth < j.level
+		default:
+			j.done = c == j.stop && j.depth == j.level
+		}
+	}
+	return append(out, text[from:n]...), n
+}
+
+// indentation counts the spaces that begin text, four at a time.
+func indentation(text []byte) int {
+	n := 0
+	for len(text)-n >= 4 && string(text[n:n+4]) == "    " {
+		n += 4
+	}
+	return n
 }
 
 var structural = [256]bool{'"': true, '\\': true, '{': true, '}': true, '[': true, ']': true, ',': true, '#': true, '\n': true}

@@ -19,6 +19,10 @@ import (
 // The caller's goroutine cuts the stream into objects and delivers the results, while others decode
 // a bounded number of batches.
 func (d *Decoder) Text(ctx context.Context, h Hint, r io.Reader, s Sink) {
+	d.text(ctx, h, r, s, wholeYAMLBytes)
+}
+
+func (d *Decoder) text(ctx context.Context, h Hint, r io.Reader, s Sink, wholeBytes int) {
 	out := &delivery{decoder: d, hint: h, sink: s}
 	if out.stopped() {
 		return
@@ -30,7 +34,7 @@ func (d *Decoder) Text(ctx context.Context, h Hint, r io.Reader, s Sink) {
 		return
 	}
 	work := pipeline{out: out, width: min(2*runtime.GOMAXPROCS(0), 16)}
-	split := splitter{in: plain, line: 1, decoder: d, emit: work.add, wholeBytes: wholeYAMLBytes}
+	split := splitter{in: plain, line: 1, decoder: d, emit: work.add, wholeBytes: wholeBytes}
 	err = split.run()
 	work.drain()
 	if err != nil && !out.stopped() {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -33,6 +34,9 @@ func convertYAML(doc document, shared *anchors) document {
 // parse returns the one value that the document holds. On failure c.line is the line at fault.
 func (c *converter) parse(shared *anchors) (*yaml.Node, error) {
 	text := c.doc.data
+	if len(text) > maxYAMLValues && separators(text) > maxYAMLValues {
+		return nil, errYAMLValues
+	}
 	var borrowed []string
 	if c.doc.syntax == yamlItem && shared != nil {
 		if text, borrowed = shared.declare(text); len(borrowed) > 0 {
@@ -72,6 +76,17 @@ func (c *converter) parse(shared *anchors) (*yaml.Node, error) {
 	return nil, errors.New("is not valid YAML: its lines end in more than one way")
 }
 
+// separators estimates a text's values before the library spends some 200 bytes on each.
+func separators(text []byte) int {
+	n := 0
+	for i, c := range text {
+		if c == ',' || c == '[' || c == '{' || (c == '-' || c == ':' || c == '?') && i+1 < len(text) && !isAlphanumeric(text[i+1]) {
+			n++
+		}
+	}
+	return n
+}
+
 var yamlErrorPattern = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 func (c *converter) syntaxError(err error) error {
@@ -88,13 +103,22 @@ func (c *converter) syntaxError(err error) error {
 	switch {
 	case strings.Contains(problem, "exceeded max depth"):
 		return errDepth
+	case strings.HasPrefix(problem, "unknown anchor '"): // the library gives no line for these two
+		c.line = lineOf(c.doc.data, bytes.Index(c.doc.data, []byte("*"+strings.Split(problem, "'")[1])))
+	case strings.Contains(problem, "UTF-8"):
+		c.line = lineOf(c.doc.data, bytes.IndexRune(c.doc.data, utf8.RuneError))
+		problem = "it is not UTF-8; save it as that"
 	case bytes.Contains(c.doc.data, []byte("{{")):
 		problem += templateAdvice
 	case bytes.Contains(c.doc.data, []byte("\n\t")):
 		problem += "; YAML is indented with spaces, not tabs"
+	case problem == "did not find expected key", problem == "did not find expected '-' indicator":
+		problem += "; check the indentation from this line on"
 	}
 	return fmt.Errorf("is not valid YAML: %s", problem)
 }
+
+func lineOf(text []byte, offset int) int { return bytes.Count(text[:max(offset, 0)], newline) }
 
 const templateAdvice = "; if this is a template, render it first"
 

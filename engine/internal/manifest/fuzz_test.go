@@ -1,0 +1,193 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
+	kubejson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+const anchoredList = `kind: PodList
+apiVersion: v1
+items:
+- metadata: &meta {name: a, labels: {x: "1"}}
+  spec: &spec
+    containers: [{name: c, resources: {requests: {cpu: 0.5, memory: 1e9}}}]
+# between
+- metadata:
+    <<: *meta
+    name: b
+    annotations:
+      text: |
+        - not an item
+  spec: *spec
+`
+
+// FuzzText holds that no text crashes decoding or validation, and that cutting a list into items
+// changes no object.
+func FuzzText(f *testing.F) {
+	for doc := range strings.SplitSeq(clusterYAML(f), "---\n") {
+		f.Add(doc)
+	}
+	for _, archive := range loadArchives(f) {
+		for _, file := range archive.Files {
+			f.Add(parseCase(file).input)
+		}
+	}
+	f.Add(anchoredList)
+	f.Add(clusterList(f))
+	f.Add(toYAML(f, clusterList(f)))
+	f.Add(gzipped(utf16Text(anchoredList, false)))
+	f.Add("{\n  apiVersion: \"v1\",\n  items: [{\n metadata: {name: \"a\"},\n}],\n  kind: \"PodList\",\n}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		whole, split := read(text), readSplit(text)
+		if len(whole.faults)+len(split.faults) == 0 && !equality.Semantic.DeepEqual(whole.values, split.values) {
+			t.Errorf("whole: %v\nsplit: %v", whole.values, split.values)
+		}
+		for _, message := range slices.Concat(whole.validated().faults, whole.warnings, split.faults) {
+			if strings.Contains(message, "internal error while") || strings.ContainsAny(message, "\n\r\x1b") {
+				t.Errorf("message %q", message)
+			}
+		}
+	})
+}
+
+// FuzzJSON holds our reading of a pod to the API server's.
+func FuzzJSON(f *testing.F) {
+	f.Add(clusterJSON(f)[1])
+	f.Add(`{"metadata":{"name":"\u00e9\ud83d","labels":{"a":null}},"spec":{"priority":-1,"hostNetwork":true,"overhead":{"cpu":1e-3}},"status":null}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if !json.Valid([]byte(text)) {
+			return
+		}
+		var ours, theirs corev1.Pod
+		b := binder{cursor: cursor{data: []byte(text)}}
+		if b.bindInto(&ours); len(b.notes) > 0 || strings.Contains(text, "workloadRef") {
+			return
+		}
+		if err := kubejson.UnmarshalCaseSensitivePreserveInts([]byte(text), &theirs); err != nil {
+			return // we also take 3.0 for 3, and do not look into managedFields
+		}
+		theirs.ManagedFields = nil
+		if !equality.Semantic.DeepEqual(&ours, &theirs) {
+			t.Errorf("ours:   %v\ntheirs: %v", &ours, &theirs)
+		}
+	})
+}
+
+// FuzzYAML holds our conversion to JSON to kubectl's.
+func FuzzYAML(f *testing.F) {
+	f.Add(anchoredList)
+	f.Add("a: [yes, No, ~, 0x1f, 010, 1_000, .5, -1e3, 2001-01-01, !!str 1, !!binary aGk=, '1', \"\\t\"]\nb: >-\n  c\n  d\n")
+	f.Add("a: &a {p: 1, q: 2}\nb: &b {q: 3}\nc: {p: 0, <<: [*a, *b], q: 4}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		converted := convertYAML(document{data: []byte(text), syntax: yamlDocument}, &anchors{})
+		if converted.syntax == unreadable {
+			return
+		}
+		if !json.Valid(converted.data) {
+			t.Fatalf("not JSON: %s", converted.data)
+		}
+		// The splitter deals with markers, and kubectl reads only up to the first.
+		if strings.Contains(text, "---") || strings.Contains(text, "...") {
+			return
+		}
+		// The two libraries differ on the empty tag, "!".
+		if strings.Contains(strings.ReplaceAll(text, "!!", ""), "!") {
+			return
+		}
+		reference, err := yaml.YAMLToJSON([]byte(text))
+		var ours, theirs any
+		if err != nil || json.Unmarshal(converted.data, &ours) != nil || json.Unmarshal(reference, &theirs) != nil {
+			return
+		}
+		if hasOnlyNames(theirs) && hasOnlyNames(ours) && !reflect.DeepEqual(ours, theirs) {
+			t.Errorf("ours:   %s\ntheirs: %s", converted.data, reference)
+		}
+	})
+}
+
+// hasOnlyNames reports whether no key may have been a number, which kubectl rounds to 32 bits.
+func hasOnlyNames(value any) bool {
+	switch v := value.(type) {
+	case []any:
+		return !slices.ContainsFunc(v, func(item any) bool { return !hasOnlyNames(item) })
+	case map[string]any:
+		for key, item := range v {
+			if strings.IndexAny(key, "+-.0123456789") == 0 || !hasOnlyNames(item) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// FuzzProtobuf holds that no message crashes or hangs decoding, and that trimming it changes
+// nothing that scheduling reads.
+func FuzzProtobuf(f *testing.F) {
+	for _, value := range read(clusterYAML(f)).values {
+		if object, ok := value.(interface{ Marshal() ([]byte, error) }); ok {
+			data, _ := object.Marshal()
+			k := kindsByPointer[reflect.TypeOf(value)]
+			f.Add(uint8(slices.Index(kinds, k)), false, data)
+			wrapped, _ := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: k.apiVersions[0], Kind: k.name}, Raw: data}).Marshal()
+			f.Add(uint8(0), true, slices.Concat(envelopeMagic, wrapped))
+		}
+	}
+	f.Fuzz(func(t *testing.T, index uint8, list bool, data []byte) {
+		k := kinds[int(index)%len(kinds)]
+		meta := typeMeta{k.apiVersions[len(k.apiVersions)-1], k.name}
+		if list {
+			meta.kind += "List"
+		}
+		r := readProtobuf(meta, data).validated()
+		if list || len(r.values) != 1 || bytes.HasPrefix(data, envelopeMagic) {
+			return
+		}
+		ours := r.values[0]
+		theirs, ok := k.newWire().(protobufObject)
+		if !ok || theirs.Unmarshal(data) != nil || mentionsUnnamedOrGrouped(ours) {
+			return
+		}
+		k.finish(theirs, meta, nil)
+		if dropIrrelevant(reflect.ValueOf(theirs), true); !equality.Semantic.DeepEqual(ours, any(theirs)) {
+			t.Errorf("ours:   %v\ntheirs: %v", ours, theirs)
+		}
+	})
+}
+
+// mentionsUnnamedOrGrouped reports whether decoding may have added a name or an annotation.
+func mentionsUnnamedOrGrouped(value any) bool {
+	text, err := json.Marshal(value)
+	return err != nil || bytes.Contains(text, []byte("generateName")) || bytes.Contains(text, []byte(WorkloadRefAnnotation))
+}
+
+// dropIrrelevant clears the fields that are never read, and under trimmed also those that
+// protobuf leaves out.
+func dropIrrelevant(v reflect.Value, trimmed bool) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		dropIrrelevant(v.Elem(), trimmed)
+	case reflect.Slice:
+		for i := range v.Len() {
+			dropIrrelevant(v.Index(i), trimmed)
+		}
+	case reflect.Struct:
+		for _, f := range shapeOf(v.Type()).byName {
+			if f.shape.form == formIgnored || trimmed && f.irrelevant {
+				v.FieldByIndex(f.index).SetZero()
+			} else {
+				dropIrrelevant(v.FieldByIndex(f.index), trimmed)
+			}
+		}
+	default:
+	}
+}
