@@ -86,7 +86,7 @@ spec: {capacity: {cpu: 16, memory: 64Gi, pods: 110}, offerings: [{zone: a, price
 	}
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	check(t, err)
-	address, _ := serve(t, controlplane.BuildStowage(t), "-f", write(t, "catalogue.yaml", catalogue),
+	address, _ := controlplane.Serve(t, controlplane.BuildStowage(t), "-f", write(t, "catalogue.yaml", catalogue),
 		"--tls-cert", write(t, "tls.crt", certificate), "--tls-key", write(t, "tls.key", key))
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)

@@ -65,11 +65,8 @@ metadata: {namespace: db, name: %s, annotations: {pingcap.com/ha-topology-key: t
 spec: {pd: {replicas: %d}}
 status: {tidb: {members: {three-tidb-0: {node: c2}}}}`, name, replicas))
 	}
-	_, address := serve(t, r.binary, "--kubeconfig", r.userOf(t, "kube-scheduler.md"))
-	r.StartScheduler(t, controlplane.SchedulerOptions{Preemption: true, Extenders: []schedulerv1.Extender{{
-		URLPrefix: "http://" + address + "/scheduler", Weight: 1, NodeCacheCapable: namesOnly,
-		FilterVerb: "filter", PrioritizeVerb: "prioritize", PreemptVerb: "preempt",
-	}}})
+	_, address := controlplane.Serve(t, r.binary, "--kubeconfig", r.userOf(t, "kube-scheduler.md"))
+	r.StartScheduler(t, controlplane.SchedulerOptions{Preemption: true, Extenders: []schedulerv1.Extender{controlplane.Extender(address, namesOnly)}})
 	nodes := []string{"a1", "a2", "b1", "b2", "c1", "c2"}
 	for _, name := range nodes {
 		check(t, r.Load(t.Context(), node(name, "16")))

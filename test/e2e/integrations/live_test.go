@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
+	"github.com/stowage-project/stowage/test/internal/controlplane"
 	"github.com/stowage-project/stowage/test/internal/generate"
 )
 
@@ -99,7 +100,7 @@ func (r *rig) testOverlay(t *testing.T) {
 	if got := here.GetSummary().GetPodsNominated(); got != 5 {
 		t.Errorf("%d pods are planned, want the release's 5", got)
 	}
-	address, _ := serve(t, r.binary)
+	address, _ := controlplane.Serve(t, r.binary)
 	if diff := cmp.Diff(here, r.plan(t, append(args, "--server", address)...), protocmp.Transform()); diff != "" {
 		t.Errorf("(-in the process +over gRPC):\n%s", diff)
 	}

@@ -139,17 +139,3 @@ func (r *rig) run(t *testing.T, args ...string) []byte {
 	}
 	return out
 }
-
-// serve returns the addresses of a server that is ready.
-func serve(t testing.TB, binary string, args ...string) (grpc, http string) {
-	t.Helper()
-	grpc, http = "127.0.0.1:"+controlplane.FreePort(t), "127.0.0.1:"+controlplane.FreePort(t)
-	server := controlplane.StartProcess(t, binary, append([]string{"serve", "--listen", grpc, "--http-listen", http}, args...)...)
-	server.AwaitURL(t, "http://"+http+"/readyz")
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(server.Log())
-		}
-	})
-	return grpc, http
-}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -26,7 +27,7 @@ func Program(t testing.TB, name string) string {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		t.Fatalf("%v: set KUBE_BIN to the folder that holds it (see docs/e2e.md)", err)
+		t.Fatalf("%v: set KUBE_BIN to the folder that holds it (see docs/testing.md)", err)
 	}
 	return path
 }
@@ -73,6 +74,13 @@ func (p *Process) Stop() {
 	<-p.exited
 }
 
+// Terminate asks the process to end, waits for it, and returns its exit status.
+func (p *Process) Terminate() int {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has already ended
+	<-p.exited
+	return p.cmd.ProcessState.ExitCode()
+}
+
 // Log returns the end of what the process has printed.
 func (p *Process) Log() string {
 	text, err := os.ReadFile(p.logFile)
@@ -116,15 +124,4 @@ func (p *Process) AwaitURL(t testing.TB, url string) {
 		}
 		return nil
 	})
-}
-
-// BuildStowage builds the command and returns its path.
-func BuildStowage(t testing.TB) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "stowage")
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", path, "github.com/stowage-project/stowage/cmd/stowage")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, out)
-	}
-	return path
 }

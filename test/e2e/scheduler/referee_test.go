@@ -1,0 +1,174 @@
+//go:build e2e
+
+// Package scheduler holds the engine's answers to those of a real kube-scheduler.
+package scheduler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	schedulerv1 "k8s.io/kube-scheduler/config/v1"
+	extenderv1 "k8s.io/kube-scheduler/extender/v1"
+
+	"github.com/stowage-project/stowage/test/internal/controlplane"
+)
+
+// ticketAnnotation tells apart pods of one name in successive cases.
+const ticketAnnotation = "e2e.stowage.dev/ticket"
+
+// A referee puts pods to a real kube-scheduler and reports what it made of them.
+type referee struct {
+	*controlplane.Cluster
+	secondRuns int
+
+	mu       sync.Mutex
+	attempts map[string]*attempt // by ticket
+	changed  chan struct{}
+}
+
+// An attempt is what has become of one pod so far.
+type attempt struct {
+	target    string   // the only node that the referee's extender lets it have
+	feasible  []string // the nodes that first passed the scheduler's own filters
+	refusal   string   // why the scheduler last found no node
+	nominated bool
+	node      string
+}
+
+// startReferee starts a scheduler that shows, through an extender, which nodes it would accept.
+func startReferee(t *testing.T) *referee {
+	r := watchPods(t)
+	extender := httptest.NewServer(http.HandlerFunc(r.filter))
+	t.Cleanup(extender.Close)
+	r.StartScheduler(t, controlplane.SchedulerOptions{Extenders: []schedulerv1.Extender{{
+		URLPrefix: extender.URL, FilterVerb: "filter", NodeCacheCapable: true,
+		HTTPTimeout: metav1.Duration{Duration: controlplane.Patience},
+	}}})
+	return r
+}
+
+// startPreemptingReferee starts a scheduler with its default profile and no extender.
+func startPreemptingReferee(t *testing.T) *referee {
+	r := watchPods(t)
+	r.StartScheduler(t, controlplane.SchedulerOptions{Preemption: true})
+	return r
+}
+
+func watchPods(t *testing.T) *referee {
+	r := &referee{Cluster: controlplane.Start(t), attempts: map[string]*attempt{}, changed: make(chan struct{})}
+	r.OnChange(t.Context(), "pods", &corev1.Pod{}, func(o runtime.Object) {
+		pod := o.(*corev1.Pod)
+		r.update(pod, func(a *attempt) {
+			a.node, a.nominated = pod.Spec.NodeName, pod.Status.NominatedNodeName != ""
+			for _, c := range pod.Status.Conditions {
+				if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+					a.refusal = c.Message
+				}
+			}
+		})
+	})
+	return r
+}
+
+func (r *referee) filter(w http.ResponseWriter, request *http.Request) {
+	var args extenderv1.ExtenderArgs
+	if err := json.NewDecoder(request.Body).Decode(&args); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	accepted := []string{}
+	r.update(args.Pod, func(a *attempt) {
+		if a.feasible == nil && a.refusal == "" {
+			a.feasible = *args.NodeNames
+			if slices.Contains(a.feasible, a.target) {
+				accepted = append(accepted, a.target)
+			}
+		}
+	})
+	_ = json.NewEncoder(w).Encode(extenderv1.ExtenderFilterResult{NodeNames: &accepted}) // a lost reply shows as a refusal
+}
+
+func (r *referee) update(pod *corev1.Pod, change func(*attempt)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a := r.attempts[pod.Annotations[ticketAnnotation]]; a != nil {
+		change(a)
+		close(r.changed)
+		r.changed = make(chan struct{})
+	}
+}
+
+// submit creates a pod, which may go to the target and nowhere else.
+func (r *referee) submit(ctx context.Context, pod *corev1.Pod, target string) (*attempt, error) {
+	a := &attempt{target: target}
+	r.mu.Lock()
+	ticket := strconv.Itoa(len(r.attempts))
+	r.attempts[ticket] = a
+	r.mu.Unlock()
+
+	pod = pod.DeepCopy()
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, ticketAnnotation, ticket)
+	return a, r.Load(ctx, pod)
+}
+
+// await returns the attempt as it stands once it has come far enough.
+func (r *referee) await(ctx context.Context, a *attempt, enough func(attempt) bool) (attempt, error) {
+	ctx, cancel := context.WithTimeout(ctx, controlplane.Patience)
+	defer cancel()
+	for {
+		r.mu.Lock()
+		now, changed := *a, r.changed
+		r.mu.Unlock()
+		if enough(now) {
+			return now, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return now, fmt.Errorf("kube-scheduler got no further than %+v: %w", now, ctx.Err())
+		}
+	}
+}
+
+// judge sets a stage, runs a comparison on it and clears it away. The scheduler learns of each kind
+// of object by a watch of its own, and can meet a pod before the pod's node or volume. So a
+// comparison that fails is run once more, after time for the watches to catch up.
+func (r *referee) judge(ctx context.Context, s *stage, compare func() error) error {
+	run := func(pause time.Duration) (verdict, fault error) {
+		for _, objects := range [][]runtime.Object{s.standing(), s.arriving} {
+			if err := r.Load(ctx, objects...); err != nil {
+				return fmt.Errorf("the API server refuses the input: %w", err), r.Clear(ctx)
+			}
+			time.Sleep(pause)
+		}
+		verdict = compare()
+		return verdict, r.Clear(ctx)
+	}
+	verdict, fault := run(0)
+	if verdict != nil && fault == nil {
+		r.secondRuns++
+		verdict, fault = run(500 * time.Millisecond)
+	}
+	if fault != nil {
+		return fmt.Errorf("clearing the cluster: %w", fault)
+	}
+	return verdict
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,149 @@
+//go:build e2e
+
+package scheduler
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/stowage-project/stowage/engine"
+)
+
+// A stage is the cluster that a plan's pods come to: machines launched and started, DaemonSet pods
+// running, drained nodes and evicted pods gone. It does the work of the controllers that the control
+// plane lacks, with none of the engine's or the verifier's code.
+type stage struct {
+	fleet
+	pods        map[string]*corev1.Pod // bound ones, by "namespace/name"
+	waiting     map[string]*corev1.Pod // likewise
+	controllers map[string]metav1.Object
+	others      map[string]runtime.Object
+	// arriving are made by controllers, and so pass through admission as it is now.
+	arriving []runtime.Object
+}
+
+func newStage(objects []runtime.Object, opts engine.Options, plan *engine.Plan) (*stage, error) {
+	s, err := readStage(objects)
+	if err != nil {
+		return nil, err
+	}
+	s.startClaims()
+	for _, injection := range plan.Injections {
+		if err := s.inject(injection); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.drain(opts); err != nil {
+		return nil, err
+	}
+	for _, m := range plan.Machines {
+		s.launch(m)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.nodes)) {
+		s.arriving = append(s.arriving, s.daemonPods(s.nodes[name])...)
+	}
+	for _, e := range plan.Evictions {
+		delete(s.pods, e.Pod)
+	}
+	for _, pod := range s.waiting {
+		s.makePending(pod)
+	}
+	return s, nil
+}
+
+func keyOf(o metav1.Object) string { return o.GetNamespace() + "/" + o.GetName() }
+
+func readStage(objects []runtime.Object) (*stage, error) {
+	s := &stage{
+		fleet: newFleet(), pods: map[string]*corev1.Pod{}, waiting: map[string]*corev1.Pod{},
+		controllers: map[string]metav1.Object{}, others: map[string]runtime.Object{},
+	}
+	for _, o := range objects {
+		o = o.DeepCopyObject()
+		meta := o.(metav1.Object)
+		meta.SetNamespace(cmp.Or(meta.GetNamespace(), metav1.NamespaceDefault)) // Load drops it from kinds that have none
+		id := o.GetObjectKind().GroupVersionKind().Kind + "/" + keyOf(meta)
+		switch o := o.(type) {
+		case *corev1.Pod:
+			if o.Spec.NodeName != "" {
+				s.pods[keyOf(o)] = o
+				// To the scheduler a bound pod runs, and a status takes a request of its own to store.
+				if o.Status.Phase == corev1.PodRunning {
+					o.Status.Phase, o.Status.Conditions = "", nil
+				}
+			} else if !finished(o) {
+				s.waiting[keyOf(o)] = o
+			}
+		case *corev1.Node:
+			s.addNode(o)
+		case *storagev1.CSINode:
+			s.csiNodes[o.Name] = o
+		case *appsv1.DaemonSet, *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *batchv1.Job:
+			s.controllers[id] = meta
+		case *unstructured.Unstructured:
+			if err := s.addCustom(o); err != nil {
+				return nil, err
+			}
+		default:
+			s.others[id] = o
+		}
+	}
+	return s, nil
+}
+
+func finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// drain takes nodes away and leaves their pods waiting. A plan names only those that are to move.
+func (s *stage) drain(opts engine.Options) error {
+	names := slices.Clone(opts.Drain)
+	for _, text := range opts.DrainSelectors {
+		selector, err := labels.Parse(text)
+		if err != nil {
+			return err
+		}
+		for name, node := range s.nodes {
+			if selector.Matches(labels.Set(node.Labels)) {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, name := range names {
+		name = s.nodeName(name)
+		delete(s.nodes, name)
+		delete(s.csiNodes, name)
+		for key, pod := range s.pods {
+			if pod.Spec.NodeName == name {
+				delete(s.pods, key)
+				s.waiting[key] = pod
+			}
+		}
+	}
+	return nil
+}
+
+// standing returns what is there before any controller or scheduler acts.
+func (s *stage) standing() []runtime.Object {
+	objects := slices.Collect(maps.Values(s.others))
+	for _, node := range s.nodes {
+		objects = append(objects, node)
+	}
+	for _, csiNode := range s.csiNodes {
+		objects = append(objects, csiNode)
+	}
+	for _, pod := range s.pods {
+		objects = append(objects, pod)
+	}
+	return objects
+}
