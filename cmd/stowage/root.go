@@ -29,7 +29,7 @@ pods go and the cheapest machines to launch for them. It changes nothing.`,
 	addGroup(root, "Decide:",
 		newSolveCommand(), newConsolidateCommand(), newCapacityCommand(), newExplainCommand(), newVerifyCommand())
 
-	addGroup(root, "Prepare input:", newSnapshotCommand())
+	addGroup(root, "Prepare input:", newSnapshotCommand(), newCatalogueCommand())
 
 	addGroup(root, "Run as a service:", newServeCommand())
 

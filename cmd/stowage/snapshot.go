@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/stowage-project/stowage/server"
@@ -39,7 +38,7 @@ With no flag it reads kubectl's current context.`,
 }
 
 // writeSnapshot writes YAML documents, or a JSON List with an object on each line, which suits grep and diff.
-func writeSnapshot(w io.Writer, objects []runtime.Object, format string) error {
+func writeSnapshot[Object any](w io.Writer, objects []Object, format string) error {
 	marshal, opening, between, closing := json.Marshal, `{"apiVersion":"v1","kind":"List","items":[`+"\n", ",\n", "\n]}\n"
 	if format == formatYAML {
 		marshal, opening, between, closing = yaml.Marshal, "", "---\n", ""

@@ -6,45 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"regexp"
-	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
-)
 
-// underMemoryCap runs body in a process of its own, which dies once it has taken more than mib.
-func underMemoryCap(t *testing.T, mib uint64, body func()) {
-	const variable = "STOWAGE_TEST_CAPPED"
-	if os.Getenv(variable) == "" {
-		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-		child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run="+pattern)
-		child.Env = append(os.Environ(), variable+"=1", "GOGC=100", "GOMAXPROCS=4")
-		out, err := child.CombinedOutput()
-		if err != nil || !bytes.Contains(out, []byte("--- PASS: "+t.Name())) {
-			t.Fatalf("%v\n%s", err, out)
-		}
-		t.Logf("%s", regexp.MustCompile(`took \d+ MiB`).Find(out))
-		return
-	}
-	check := func() uint64 {
-		var stats runtime.MemStats
-		if runtime.ReadMemStats(&stats); stats.Sys>>20 > mib {
-			panic(fmt.Sprintf("took %d MiB, more than the cap of %d", stats.Sys>>20, mib))
-		}
-		return stats.Sys >> 20
-	}
-	go func() {
-		for range time.Tick(20 * time.Millisecond) {
-			check()
-		}
-	}()
-	body()
-	t.Logf("took %d MiB", check())
-}
+	"github.com/stowage-project/stowage/engine/internal/memcap"
+)
 
 func thenEndless(head, text string) io.Reader {
 	return io.MultiReader(strings.NewReader(head), endless(text))
@@ -92,7 +60,7 @@ func TestEachLimitIsNamedAndCostsLittleMemory(t *testing.T) {
 		"anchors":          {Limits{}, thenEndless("items:\n", "- &a {kind: A, b: ["+strings.Repeat("c,", 1000)+"]}\n"), "1000000 anchored values", 128},
 	} {
 		t.Run(name, func(t *testing.T) {
-			underMemoryCap(t, c.mib, func() {
+			memcap.Run(t, c.mib, func() {
 				var r reading
 				sink, d := r.sink(), NewDecoder(c.limits, false)
 				sink.Object = func(Object) {}
@@ -111,7 +79,7 @@ func TestProtobufHasTheSameLimits(t *testing.T) {
 	withContainers := func(n int) []byte {
 		return protowire.AppendBytes([]byte{spec<<3 | 2}, bytes.Repeat([]byte{containers<<3 | 2, 0}, n))
 	}
-	underMemoryCap(t, 128, func() {
+	memcap.Run(t, 128, func() {
 		for want, data := range map[string][]byte{"100000 list and map entries": withContainers(1 << 20), "8 MiB": withContainers(5 << 20)} {
 			if r := readProtobuf(typeMeta{"v1", "Pod"}, data); len(r.faults) != 1 || !strings.Contains(r.faults[0], want) {
 				t.Errorf("got %q, want one fault with %q", r.faults, want)
@@ -163,7 +131,7 @@ func countObjects(t testing.TB, text io.Reader) (n int) {
 }
 
 func TestADumpNeedsLessMemoryThanItsText(t *testing.T) {
-	underMemoryCap(t, 96, func() { expectEqual(t, 20_000, countObjects(t, jsonDump(t, 20_000))) })
+	memcap.Run(t, 96, func() { expectEqual(t, 20_000, countObjects(t, jsonDump(t, 20_000))) })
 }
 
 func BenchmarkDump(b *testing.B) {

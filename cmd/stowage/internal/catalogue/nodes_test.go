@@ -1,0 +1,70 @@
+package catalogue
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+func importNodes(nodes, prices string, opts Options) result {
+	var cluster Cluster
+	if err := cluster.Read(fileOf(nodes)); err != nil {
+		return result{err: err}
+	}
+	return resultOf(FromNodes(&cluster, fileOf(prices), opts))
+}
+
+func TestNodesPromiseTheLeastThatEachHas(t *testing.T) {
+	r := importNodes(testdata(t, "nodes.yaml"), testdata(t, "prices.csv"), Options{})
+	small, gpu := r.named(t, "small"), r.named(t, "gpu")
+	expectEqual(t, map[string]string{"kubernetes.io/arch": "amd64"}, small.Metadata.Labels)
+	expectEqual(t, "cpu=2 memory=3990Mi pods=58", listed(small.Spec.Capacity))
+	expectEqual(t, "cpu=1900m memory=3490Mi pods=58", listed(small.Spec.Allocatable))
+	expectEqual(t, map[string]int32{"disk.example.com": 7}, small.Spec.VolumeLimits)
+	expectEqual(t, 4, len(small.Spec.Offerings))
+	expectEqual(t, map[string]string{"nvidia.com/gpu.product": "L4"}, gpu.Metadata.Labels)
+	expectEqual(t, "cpu=8 memory=32Gi nvidia.com/gpu=1 pods=110", listed(gpu.Spec.Allocatable))
+	expectEqual(t, []offering{{"fra1", onDemand, 2.5, nil}}, gpu.Spec.Offerings)
+	expectEqual(t, []string{
+		"the nodes of small differ by more than 5% in allocatable pods; the least was taken",
+		"left out, nodes without the label node.kubernetes.io/instance-type: control-plane",
+		"left out, with a price but no node: large",
+	}, r.Warnings)
+}
+
+func TestNodesWithZonesAndLabelsGiven(t *testing.T) {
+	r := importNodes(testdata(t, "nodes.yaml"), testdata(t, "prices.csv"), Options{Zones: []string{"fra3"}, KeepLabels: []string{"team"}})
+	expectEqual(t, "shop", r.named(t, "small").Metadata.Labels["team"])
+	expectEqual(t, []offering{{"fra3", onDemand, 2.5, nil}}, r.named(t, "gpu").Spec.Offerings)
+}
+
+func TestNodesOfALiveCluster(t *testing.T) {
+	one := resource.MustParse("1")
+	var cluster Cluster
+	err := cluster.AddObjects("cluster", []runtime.Object{&corev1.Pod{}, &corev1.Node{
+		TypeMeta:   metav1.TypeMeta{Kind: "Node"},
+		ObjectMeta: metav1.ObjectMeta{Name: "a", Labels: map[string]string{corev1.LabelInstanceType: "m", corev1.LabelFailureDomainBetaZone: "z"}},
+		Status:     corev1.NodeStatus{Allocatable: corev1.ResourceList{"cpu": one, "memory": one, "pods": one}},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := resultOf(FromNodes(&cluster, fileOf("name,price\nm,2"), Options{}))
+	expectEqual(t, []offering{{"z", onDemand, 2, nil}}, r.named(t, "m").Spec.Offerings)
+}
+
+func TestBadNodes(t *testing.T) {
+	nodes, prices := testdata(t, "nodes.yaml"), testdata(t, "prices.csv")
+	for want, text := range map[string]string{
+		"no nodes": "kind: Pod",
+		`in: Node small-1: status.capacity[memory]: is "4 GB"`: strings.Replace(nodes, "4000Mi", "4 GB", 1),
+		"in:3: names no zone": strings.ReplaceAll(nodes, "topology.kubernetes.io/zone", "rack"),
+	} {
+		importNodes(text, prices, Options{}).refuses(t, want)
+	}
+	importNodes(nodes, "name,price\nSmall,1", Options{}).refuses(t, "with no price: gpu, small")
+}
