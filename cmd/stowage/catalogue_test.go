@@ -34,7 +34,7 @@ func TestImportedCataloguesPlanAPod(t *testing.T) {
 
 func TestImportReadsStandardInputInAnyEncoding(t *testing.T) {
 	const table = "name;cpu;memory;price;zone\nm;2;8Gi;1,234;a\n"
-	for _, text := range []string{table, gzipped(table), powerShell(table)} {
+	for _, text := range []string{table, gzipped(t, table), powerShell(table)} {
 		invoke(t, text, importArgs("csv - --decimal-mark comma")...).exits(exitOK).prints("price: 1.234\n")
 	}
 }

@@ -2,10 +2,8 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -16,14 +14,6 @@ import (
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 )
-
-func gzipped(text string) string {
-	var out strings.Builder
-	w := gzip.NewWriter(&out)
-	_, _ = io.WriteString(w, text)
-	_ = w.Close()
-	return out.String()
-}
 
 // powerShell returns what its ">" writes.
 func powerShell(text string) string {
@@ -103,7 +93,7 @@ func inputForms(t *testing.T) map[string]string {
 		"given twice":       cleanInput + "---\n" + strings.Join(objects, "\n"),
 		"CRLF and a BOM":    "\ufeff" + strings.ReplaceAll(cleanInput, "\n", "\r\n"),
 		"PowerShell":        powerShell(dump.String()),
-		"gzip":              gzipped(cleanInput),
+		"gzip":              gzipped(t, cleanInput),
 		"numbers":           strings.NewReplacer("500m", "0.5", "1G", "1e9", `"`, "").Replace(cleanInput),
 		"anchors":           strings.NewReplacer("matchLabels: {", "matchLabels: &app {", "labels: {app: web}", "labels: {<<: *app}").Replace(cleanInput),
 	}
@@ -129,7 +119,7 @@ func TestEveryInputFormGivesTheSamePlan(t *testing.T) {
 	t.Run("folder", func(t *testing.T) {
 		first, rest, _ := strings.Cut(cleanInput, "---\n")
 		expectClean(invoke(t, "", "solve", "-o", "json", "-f", folderOf(t, map[string]string{
-			"types.yml": first, "more/cluster.yaml.gz": gzipped(rest), "README.md": "# Shop", "logo.png": "\x89PNG", "empty.json": "",
+			"types.yml": first, "more/cluster.yaml.gz": gzipped(t, rest), "README.md": "# Shop", "logo.png": "\x89PNG", "empty.json": "",
 			"kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
 		})))
 	})
