@@ -7,9 +7,9 @@ import (
 )
 
 type gangPolicy struct {
-	partial
+	_    partial
 	Gang *struct {
-		partial
+		_        partial
 		MinCount int32 `json:"minCount"`
 	} `json:"gang"`
 }
@@ -26,21 +26,21 @@ func (p *gangPolicy) minCount(field string, f *findings) int32 {
 
 // podGroupManifest reads the PodGroup of all three API groups.
 type podGroupManifest struct {
-	partial
+	_ partial
 	manifestHead
 	Spec struct {
-		partial
+		_                     partial
 		MinMember             int32            `json:"minMember"`
 		MinTaskMember         map[string]int32 `json:"minTaskMember"`
 		SchedulingPolicy      gangPolicy       `json:"schedulingPolicy"`
 		SchedulingConstraints struct {
-			partial
+			_        partial
 			Topology []ignored `json:"topology"`
 		} `json:"schedulingConstraints"`
 		ResourceClaims  []ignored `json:"resourceClaims"`
 		Parent          string    `json:"parentCompositePodGroupName"`
 		NetworkTopology *struct {
-			partial
+			_    partial
 			Mode string `json:"mode"`
 		} `json:"networkTopology"`
 	} `json:"spec"`
@@ -72,12 +72,12 @@ func (m *podGroupManifest) convert(t typeMeta, f *findings) any {
 
 // workloadManifest reads the Workload of 1.35. Later ones hold only templates for PodGroups.
 type workloadManifest struct {
-	partial
+	_ partial
 	manifestHead
 	Spec struct {
-		partial
+		_         partial
 		PodGroups []struct {
-			partial
+			_      partial
 			Name   string     `json:"name"`
 			Policy gangPolicy `json:"policy"`
 		} `json:"podGroups"`

@@ -46,7 +46,7 @@ func (m *machineSpec) provisioner(name string, labels map[string]string, weight 
 }
 
 type conditions []struct {
-	partial
+	_      partial
 	Type   string `json:"type"`
 	Status string `json:"status"`
 }
@@ -75,7 +75,7 @@ type claimSpec struct {
 }
 
 type kubeletManifest struct {
-	partial
+	_              partial
 	MaxPods        *int32              `json:"maxPods"`
 	PodsPerCore    *int32              `json:"podsPerCore"`
 	KubeReserved   corev1.ResourceList `json:"kubeReserved"`
@@ -104,7 +104,7 @@ type poolManifest[TemplateSpec any] struct {
 		Replicas   *int64              `json:"replicas"`
 	} `json:"spec"`
 	Status struct {
-		partial
+		_          partial
 		Conditions conditions `json:"conditions"`
 	} `json:"status"`
 }
@@ -250,7 +250,7 @@ type nodeClaimManifest struct {
 		Kubelet ignored `json:"kubelet"` // v1beta1; the status shows its effect
 	} `json:"spec"`
 	Status struct {
-		partial
+		_           partial
 		ProviderID  string              `json:"providerID"`
 		NodeName    string              `json:"nodeName"`
 		Capacity    corev1.ResourceList `json:"capacity"`

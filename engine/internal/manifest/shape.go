@@ -53,7 +53,7 @@ const (
 	formStruct
 )
 
-// partial, embedded in a struct, says that it lists only some of the fields that may occur.
+// partial, as a blank field of a struct, says that it lists only some of the fields that may occur.
 type partial struct{}
 
 // ignored is the type of a field that is known and not read.

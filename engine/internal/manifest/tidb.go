@@ -12,21 +12,21 @@ import (
 const tidbTopologyKeyAnnotation = "pingcap.com/ha-topology-key"
 
 type tidbClusterManifest struct {
-	partial
+	_ partial
 	manifestHead
 	Spec struct {
-		partial
+		_    partial
 		PD   tidbComponentSpec `json:"pd"`
 		TiKV tidbComponentSpec `json:"tikv"`
 	} `json:"spec"`
 	Status struct {
-		partial
+		_    partial
 		PD   tidbComponentStatus `json:"pd"`
 		TiKV tidbComponentStatus `json:"tikv"`
 		TiDB struct {
-			partial
+			_       partial
 			Members map[string]struct {
-				partial
+				_    partial
 				Node string `json:"node"`
 			} `json:"members"`
 		} `json:"tidb"`
@@ -34,20 +34,20 @@ type tidbClusterManifest struct {
 }
 
 type tidbComponentSpec struct {
-	partial
+	_             partial
 	Replicas      int32  `json:"replicas"`
 	SpareReplicas *int32 `json:"spareVolReplaceReplicas"`
 }
 
 type tidbComponentStatus struct {
-	partial
+	_                partial
 	FailureMembers   map[string]tidbFailure `json:"failureMembers"` // pd
 	FailureStores    map[string]tidbFailure `json:"failureStores"`  // tikv
 	ReplacingVolumes bool                   `json:"volReplaceInProgress"`
 }
 
 type tidbFailure struct {
-	partial
+	_             partial
 	PodName       string `json:"podName"`
 	MemberDeleted bool   `json:"memberDeleted"`
 }
