@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stowage-project/stowage/engine/internal/manifest"
+	"github.com/stowage-project/stowage/engine/internal/sample"
 	"github.com/stowage-project/stowage/engine/internal/verify"
 )
 
@@ -49,13 +52,10 @@ func VerifyConsolidation(ctx context.Context, in *Input, c *Consolidation, opts 
 	}
 	checked := &verify.Consolidation{
 		Plan: &verify.Plan{}, Saving: c.SavingPerHour,
-		MaxNodes: opts.MaxNodes, MaxPods: opts.MaxPods, MinSavingPercent: 5,
+		MaxNodes: opts.MaxNodes, MaxPods: opts.MaxPods, MinSavingPercent: opts.minSavingPercent(),
 	}
 	if c.Plan != nil {
 		checked.Plan = planToVerify(c.Plan)
-	}
-	if opts.MinSavingPercent != nil {
-		checked.MinSavingPercent = *opts.MinSavingPercent
 	}
 	for _, r := range c.Removals {
 		checked.Removals = append(checked.Removals, verify.Removal{Node: r.Node, Price: r.PricePerHour, Pods: r.Pods})
@@ -66,11 +66,26 @@ func VerifyConsolidation(ctx context.Context, in *Input, c *Consolidation, opts 
 	return verification(verify.CheckConsolidation(ctx, objects, checked, optionsToVerify(opts.Options)))
 }
 
-func objectsToVerify(in *Input, _ Options) ([]manifest.Object, error) {
-	if err := in.Err(); err != nil {
-		return nil, err
+// objectsToVerify adds the sample catalogue where the contract lets a plan use it.
+func objectsToVerify(in *Input, opts Options) ([]manifest.Object, error) {
+	objects, err := in.objects()
+	var types, pools, nodes bool
+	for _, o := range objects {
+		switch o.Value.(type) {
+		case *manifest.InstanceType:
+			types = true
+		case *manifest.NodePool, *manifest.Provisioner:
+			pools = true
+		case *corev1.Node:
+			nodes = true
+		}
 	}
-	return in.objects()
+	if opts.AllowSampleCatalogue && !types && (pools || !nodes) {
+		for _, t := range sample.Catalogue() {
+			objects = append(objects, manifest.Object{Value: &t})
+		}
+	}
+	return objects, err
 }
 
 func optionsToVerify(opts Options) verify.Options {

@@ -49,11 +49,15 @@ type variantKey struct {
 	dropped uint32
 }
 
-// preferenceCost outweighs any difference in weight: first keep as many as can be, then the heaviest.
-const preferenceCost = 10_000
+// NewBook prepares a problem for states. It completes the problem's spread guards, so it must be
+// called once, before the problem is shared. With fluid, the running pods and the nodes that use up
+// limits are taken to be able to go, as they are in a consolidation.
+func NewBook(p *model.Problem, fluid bool) *Book {
+	openDomains(p, fluid)
+	return newBook(p)
+}
 
-// NewBook prepares a problem for states.
-func NewBook(p *model.Problem) *Book {
+func newBook(p *model.Problem) *Book {
 	b := &Book{Problem: p, variants: map[variantKey]*Variant{}}
 	b.tieKnots()
 	b.watchScopes()
@@ -111,7 +115,7 @@ func (b *Book) newVariant(p *model.Profile, dropped uint32) *Variant {
 	for i, preference := range p.Preferences {
 		switch {
 		case dropped&(1<<i) != 0:
-			v.Cost += preferenceCost + preference.Weight
+			v.Cost += preference.Weight
 		case preference.Sites != nil:
 			v.Sites = v.Sites.And(preference.Sites)
 		default:

@@ -57,10 +57,10 @@ func (s *State) Takes(c *model.Class, v *Variant, h *Host, want int) int {
 }
 
 // Coexists checks the rules that no order of pods can change: room, ports, volumes and required
-// anti-affinity.
+// anti-affinity. It leaves minValues to Valid.
 func (s *State) Coexists(c *model.Class, v *Variant, h *Host) bool {
 	s.Steps++
-	if s.checkRoom(c, h).Refused() {
+	if r := s.checkRoom(c, h); r.Refused() && r.Rule != model.MinTypes {
 		return false
 	}
 	for _, guards := range [][]model.Guard{c.Guards, v.Narrow} {

@@ -21,6 +21,13 @@ func (s *State) Score() Score { return s.score.Clone() }
 // Compare compares the state's score with another.
 func (s *State) Compare(other Score) int { return s.score.Compare(other) }
 
+// CompareAs is Compare for a state that will end with so many pods unplaced, by level.
+func (s *State) CompareAs(unplaced []int, other Score) int {
+	score := s.score
+	score.Unplaced = unplaced
+	return score.Compare(other)
+}
+
 // Unplaced returns how many pods have no place.
 func (s *State) Unplaced() int {
 	total := 0

@@ -246,6 +246,11 @@ func (s *State) evict(h *Host, occupant int, gone bool) {
 	h.Evicted[occupant] = gone
 	h.Free.Add(occupants[occupant].Class.Request, -n)
 	s.bring(h, occupants[occupant].Class.Profile, n)
+	for _, id := range occupants[occupant].Class.Counts {
+		if s.Tallies[id].Sticky {
+			s.countIn(id, s.placeOf(h), -n)
+		}
+	}
 }
 
 // bring records all that n pods mean for a host except their size.

@@ -38,6 +38,9 @@ func (s *State) affordable(site, replaced int) Refusal {
 // Headroom returns what a pool's limits still allow. The caller must not change it.
 func (s *State) Headroom(pool int) model.Vector { return s.headroom[pool] }
 
+// Stock returns how many machines of a scarce offering are left.
+func (s *State) Stock(stock int) int { return s.stocks[stock] }
+
 // Scarce reports whether launching an offer can keep another machine from being launched.
 func (b *Book) Scarce(site int) bool {
 	return b.Sites[site].Stock != model.None || len(b.Sites[site].Charge) > 0
@@ -93,7 +96,7 @@ func (s *State) StandsIn(h *Host, site int, extra model.Vector) bool {
 			return false
 		}
 	}
-	return s.keepsLocalVolumes(h, site)
+	return s.KeepsLocalVolumes(h, site)
 }
 
 func (s *State) hasMinValues(h *Host) bool {
@@ -125,4 +128,40 @@ func (s *State) checkMinValues(h *Host, c *model.Class, need model.Vector) Refus
 		}
 	}
 	return Refusal{}
+}
+
+// Alternatives returns offers that could stand in for a machine, cheapest first: so many, and any
+// more that its provisioner's minValues call for.
+func (s *State) Alternatives(h *Host, most int) []int {
+	offer := &s.Sites[h.Site]
+	rules := s.Pools[offer.Pool].MinValues
+	values, unmet := make([][]int32, len(rules)), len(rules)
+	for i, rule := range rules {
+		values[i] = []int32{rule.Label.Of[h.Site]}
+	}
+	chosen, load := []int{h.Site}, s.Load(h, s.scratch)
+	for _, site := range s.Families[offer.Family] {
+		other := &s.Sites[site]
+		if len(chosen) > most && unmet == 0 {
+			break
+		}
+		if !other.Room.Holds(load) || !s.StandsIn(h, site, nil) ||
+			slices.ContainsFunc(chosen, func(c int) bool {
+				return s.Sites[c].Name == other.Name && s.Sites[c].CapacityType == other.CapacityType
+			}) {
+			continue
+		}
+		wanted := len(chosen) <= most
+		for i, rule := range rules {
+			if value := rule.Label.Of[site]; len(values[i]) < rule.Count && value != model.None && !slices.Contains(values[i], value) {
+				if wanted, values[i] = true, append(values[i], value); len(values[i]) == rule.Count {
+					unmet--
+				}
+			}
+		}
+		if wanted {
+			chosen = append(chosen, site)
+		}
+	}
+	return chosen[1:]
 }

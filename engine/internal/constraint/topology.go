@@ -129,6 +129,9 @@ func (s *State) Count(tally int, h *Host) int {
 	return 0
 }
 
+// CheckGuard gives one guard's verdict on a host.
+func (s *State) CheckGuard(g *model.Guard, h *Host) Refusal { return s.checkGuard(g, s.placeOf(h)) }
+
 // Occupied returns how many domains hold a pod of the tally.
 func (s *State) Occupied(tally int) int { return s.tallies[tally].occupied }
 

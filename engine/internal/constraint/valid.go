@@ -9,7 +9,12 @@ import (
 // Valid reports whether a state that was valid at the mark still is: every pod that the changes
 // could upset can be put in an order that kube-scheduler accepts, gangs are whole, and minValues hold.
 func (s *State) Valid(since Mark) bool {
-	return s.wholeSince(since) && s.variedSince(since) && len(s.stuck(s.upset(since, true), true)) == 0
+	return s.variedSince(since) && s.Ordered(since)
+}
+
+// Ordered is Valid but for minValues.
+func (s *State) Ordered(since Mark) bool {
+	return s.wholeSince(since) && len(s.stuck(s.upset(since, true), true)) == 0
 }
 
 // Undisturbed is Valid for changes whose pods were each added under Check, with none removed, and
@@ -102,8 +107,11 @@ func (s *State) variedSince(since Mark) bool {
 
 // Whole reports whether a gang has all its quotas met.
 func (s *State) Whole(gang int) bool {
-	return !slices.ContainsFunc(s.Gangs[gang].Quotas, func(q int) bool { return s.seated[q] < s.Quotas[q] })
+	return !slices.ContainsFunc(s.Gangs[gang].Quotas, s.Short)
 }
+
+// Short reports whether one quota of a gang is still unmet.
+func (s *State) Short(quota int) bool { return s.seated[quota] < s.Quotas[quota] }
 
 // Seated returns how many of a gang's pods the plan places.
 func (s *State) Seated(gang int) int { return s.seated[s.Gangs[gang].Quotas[0]] }
@@ -133,3 +141,6 @@ func (s *State) dropPartialGangs() {
 		s.Remove(m.host, m.Class, m.Variant, m.Pods)
 	}
 }
+
+// InQuota returns how many planned pods count towards a quota.
+func (s *State) InQuota(quota int) int { return s.seated[quota] }

@@ -103,8 +103,8 @@ func (s *State) setClaimed(h *Host, claimed claimedVolume, held bool) {
 	}
 }
 
-// keepsLocalVolumes reports whether the volumes of a machine's pods would serve them on another site.
-func (s *State) keepsLocalVolumes(h *Host, site int) bool {
+// KeepsLocalVolumes reports whether the volumes of a machine's pods would serve them on another site.
+func (s *State) KeepsLocalVolumes(h *Host, site int) bool {
 	for _, claimed := range h.claimed {
 		if claimed.volume != model.None {
 			if !s.LocalVolumes[claimed.volume].Has(site) {

@@ -43,7 +43,9 @@ func (p *Problem) Currency(price int64) float64 { return float64(price) / p.Pric
 
 // A Site is an existing node or an offer.
 type Site struct {
-	Name string // the node's, or the instance type's
+	Name               string // the node's, or the instance type's
+	Zone, CapacityType string // of an offer
+	Allocatable        Vector
 	// Room is what is left beside running pods and DaemonSet pods, shared volumes not yet deducted.
 	Room Vector
 	// Residents are the pods already there that matter for more than their size.
@@ -57,7 +59,6 @@ type Site struct {
 	// Sites with the same Twin look the same to every rule between pods.
 	Twin   int
 	Family int
-	Type   int // offers of one instance type share it
 }
 
 // A Node holds what only existing machines have.
@@ -71,20 +72,27 @@ type Node struct {
 	Pinned Pin
 }
 
-// An Occupant is a running pod.
-type Occupant struct {
-	Name      string
-	Class     *Class
-	Moves     *Class // what it is placed as if its node goes; nil if it stays behind
-	Started   int64  // in Unix seconds
-	Budgets   []int
-	Evictable bool
+// A Pod is one member of a class, as a plan names it.
+type Pod struct {
+	Name     string // "namespace/name"
+	Workload int
 }
 
-// A Batch is a number of pods of one class.
+// An Occupant is a running pod.
+type Occupant struct {
+	Pod
+	Class    *Class
+	Moves    *Class // what it is placed as if its node goes; nil if it stays behind
+	Started  int64  // in Unix seconds
+	Budgets  []int
+	Fixed    bool // preemption leaves it alone
+	Priority int32
+}
+
+// A Batch is a number of pods of one workload, which may be of several classes.
 type Batch struct {
-	Class *Class
-	Pods  int
+	Classes []*Class
+	Pods    int
 }
 
 // A Pin is a reason to keep a node.
@@ -113,10 +121,11 @@ const (
 	KeepDeadline
 )
 
-// A Budget is a PodDisruptionBudget.
+// A Budget caps how many of some running pods may go: a PodDisruptionBudget, or a gang's minimum.
 type Budget struct {
 	Name    string
 	Allowed int
+	Hard    bool // not even preemption may pass it
 }
 
 // A Pool is a provisioner.
@@ -130,8 +139,8 @@ type Pool struct {
 	Used      Vector   // by existing nodes
 	MinValues []MinValues
 
-	// How many of its nodes may be removed at once, when empty and when not.
-	EmptyBudget, BusyBudget int
+	// How many of its nodes may be removed at once, when empty, when not, and in all.
+	EmptyBudget, BusyBudget, Budget int
 }
 
 // MinValues asks that a machine and its stand-ins show several values of a label.
@@ -144,5 +153,6 @@ type MinValues struct {
 type Gang struct {
 	Name             string
 	Minimum, Running int
-	Quotas           []int
+	Quotas           []int    // the first counts all members
+	Roles            []string // by Quotas
 }

@@ -27,6 +27,9 @@ func SetOf(n int, test func(site int) bool) Set {
 // Add puts a site in the set.
 func (s Set) Add(site int) { s[site>>6] |= 1 << (site & 63) }
 
+// Remove takes a site out of the set.
+func (s Set) Remove(site int) { s[site>>6] &^= 1 << (site & 63) }
+
 // Has reports whether the site is in the set.
 func (s Set) Has(site int) bool { return s[site>>6]&(1<<(site&63)) != 0 }
 
@@ -49,6 +52,24 @@ func (s Set) Or(t Set) Set {
 		either[i] |= t[i]
 	}
 	return either
+}
+
+// Without returns the sites of s that are not in t.
+func (s Set) Without(t Set) Set {
+	rest := slices.Clone(s)
+	for i := range rest {
+		rest[i] &^= t[i]
+	}
+	return rest
+}
+
+// Len returns how many sites the set has.
+func (s Set) Len() int {
+	n := 0
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
 }
 
 // Within reports whether t has every site of s.

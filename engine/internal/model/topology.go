@@ -25,7 +25,8 @@ type Scope struct {
 
 // A Tally counts certain pods in each domain of a scope.
 type Tally struct {
-	Scope int
+	Scope  int
+	Sticky bool // an evicted pod still counts
 }
 
 // A Guard is a rule that reads a tally.

@@ -1,6 +1,9 @@
 package model
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // A Vector holds amounts of the problem's resources: CPU in thousandths, the rest in whole units.
 type Vector []int64
@@ -14,6 +17,17 @@ const (
 
 // Huge is the largest amount. Larger ones are cut to it, which leaves room to add two.
 const Huge = int64(1) << 60
+
+// Unlimited is the room for a resource that a site does not ration.
+const Unlimited = int64(1) << 40
+
+// AttachmentPrefix begins the name of the resource that counts a CSI driver's attached volumes.
+const AttachmentPrefix = "volumes of "
+
+// InBytes reports whether a resource is counted in bytes.
+func InBytes(resource string) bool {
+	return resource == "memory" || resource == "ephemeral-storage" || strings.HasPrefix(resource, "hugepages-")
+}
 
 // Lacks returns the first resource of which v has less than request asks, or None. As in
 // kube-scheduler, a resource that is not asked for may be overdrawn.

@@ -1,0 +1,245 @@
+// Package admit is the one place that turns objects into a problem: it validates them, adds what
+// the API server would, expands controllers, and forms classes.
+//
+// A Store gathers objects in any order and from any goroutine, and keeps of a pod only what
+// scheduling reads. Compile then numbers everything in an order that depends on the objects alone.
+package admit
+
+import (
+	"fmt"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/stowage-project/stowage/engine/internal/manifest"
+)
+
+// A Copy is a pod that differs from another only in name and node.
+type Copy struct {
+	Name, NodeName string
+}
+
+// A Store gathers the objects of one input.
+type Store struct {
+	Findings
+	maxPods int
+	keep    bool
+	shapes  shapes
+
+	mu        sync.Mutex
+	pods      [][]pod
+	podCount  int
+	replicas  int
+	others    []entry
+	kept      []entry
+	digesters []*digester // idle
+}
+
+// An entry is an object with where it came from.
+type entry struct {
+	manifest.Object
+	overlay bool
+}
+
+// NewStore returns a store for up to maxPods pods. With keep, it also holds on to whole objects.
+func NewStore(maxPods int, keep bool) *Store { return &Store{maxPods: maxPods, keep: keep} }
+
+// Pods returns at least the number of pods that a problem made from the store would hold.
+func (s *Store) Pods() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.podCount + s.replicas
+}
+
+// An Intake adds objects to a store from one goroutine.
+type Intake struct {
+	store    *Store
+	overlay  bool
+	digester *digester
+	pods     []pod
+	others   []entry
+	kept     []entry
+	full     bool
+}
+
+// podBatch is how many pods an intake gathers before it hands them over and learns of the limit.
+const podBatch = 1024
+
+// Intake starts adding objects. With overlay they replace others of the same kind and name.
+func (s *Store) Intake(overlay bool) *Intake {
+	in := &Intake{store: s, overlay: overlay}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.digesters) - 1; last >= 0 {
+		in.digester, s.digesters = s.digesters[last], s.digesters[:last]
+	} else {
+		in.digester = newDigester(&s.shapes)
+	}
+	in.full = s.podCount > s.maxPods
+	return in
+}
+
+// Full reports whether the store has passed its limit on pods, and so takes nothing more.
+func (in *Intake) Full() bool { return in.full }
+
+// Add validates an object and keeps what matters of it. Copies are for a pod.
+func (in *Intake) Add(o manifest.Object, copies []Copy) {
+	if in.full {
+		return
+	}
+	if p, ok := o.Value.(*corev1.Pod); ok {
+		in.addPod(o.Origin, p, copies)
+		return
+	}
+	faults, warnings := manifest.Validate(o.Value)
+	if len(copies) > 0 {
+		faults = append(faults, manifest.Fault{Field: "copies", Problem: "are allowed only on a pod"})
+	}
+	if in.store.blame(o, faults) {
+		return
+	}
+	for _, w := range warnings {
+		in.store.Warn(w.Code, "%s: %s", manifest.Describe(o.Value), w.Message)
+	}
+	if in.store.keep {
+		in.kept = append(in.kept, entry{o, in.overlay})
+	}
+	if node, ok := o.Value.(*corev1.Node); ok {
+		o.Value = trimNode(node)
+	}
+	in.others = append(in.others, entry{o, in.overlay})
+}
+
+func (in *Intake) addPod(origin manifest.Origin, whole *corev1.Pod, copies []Copy) {
+	p, faults := in.digester.digest(whole)
+	if len(whole.Name) > 0 || whole.GenerateName == "" {
+		faults = append(faults, manifest.ValidateName("metadata.name", whole.Name)...)
+	} else {
+		faults = append(faults, manifest.Fault{Field: "metadata.name", Problem: "is missing; a plan needs it to name the pod, so generateName will not do"})
+	}
+	if in.store.blame(manifest.Object{Origin: origin, Value: whole}, faults) {
+		return
+	}
+	if len(p.spec.warnings) > 0 && p.node == "" {
+		for _, w := range p.spec.warnings {
+			in.store.Warn(w.Code, "Pod %s/%s: %s", p.namespace, workloadName(&p), w.Message)
+		}
+	}
+	p.origin, p.overlay = origin, in.overlay
+	in.keepPod(p, whole)
+	for i, c := range copies {
+		if faults := manifest.ValidateName("name", c.Name); len(faults) > 0 {
+			faults[0].Field = fmt.Sprintf("copies[%d].name", i)
+			in.store.blame(manifest.Object{Origin: origin, Value: whole}, faults[:1])
+			continue
+		}
+		p.name, p.node = c.Name, c.NodeName
+		if in.keepPod(p, whole); in.full {
+			return
+		}
+	}
+}
+
+func (in *Intake) keepPod(p pod, whole *corev1.Pod) {
+	if in.store.keep {
+		if p.name != whole.Name || p.node != whole.Spec.NodeName {
+			like := *whole
+			like.Name, like.Spec.NodeName = p.name, p.node
+			whole = &like
+		}
+		in.kept = append(in.kept, entry{manifest.Object{Origin: p.origin, Value: whole}, in.overlay})
+	}
+	if in.pods = append(in.pods, p); len(in.pods) == podBatch {
+		in.flush(p.origin)
+		in.pods = make([]pod, 0, podBatch)
+	}
+}
+
+func (in *Intake) flush(origin manifest.Origin) {
+	s := in.store
+	s.mu.Lock()
+	wasFull := s.podCount > s.maxPods
+	if len(in.pods) > 0 {
+		s.pods, s.podCount = append(s.pods, in.pods), s.podCount+len(in.pods)
+	}
+	in.full = s.podCount > s.maxPods
+	for _, e := range in.others {
+		s.replicas += wantedReplicas(e.Value)
+	}
+	s.others, s.kept = append(s.others, in.others...), append(s.kept, in.kept...)
+	s.mu.Unlock()
+	in.pods, in.others, in.kept = nil, nil, nil
+	if in.full && !wasFull {
+		s.Fault(manifest.Fault{Origin: manifest.Origin{Source: origin.Source}, Problem: tooManyPods(s.maxPods)})
+	}
+}
+
+// Close hands over what was added.
+func (in *Intake) Close() {
+	var origin manifest.Origin
+	if len(in.pods) > 0 {
+		origin = in.pods[0].origin
+	}
+	in.flush(origin)
+	in.store.mu.Lock()
+	defer in.store.mu.Unlock()
+	in.store.digesters = append(in.store.digesters, in.digester)
+}
+
+func tooManyPods(limit int) string {
+	return fmt.Sprintf("the input passes the limit of %d pods, copies and replicas included", limit)
+}
+
+// Objects returns the whole objects of a store that keeps them, with overlays applied.
+func (s *Store) Objects() ([]manifest.Object, error) {
+	if _, err := newCompiler(s, Options{}); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var objects []manifest.Object
+	for _, e := range distinct(s.kept, func(_, _ entry) {}) {
+		objects = append(objects, e.Object)
+	}
+	return objects, nil
+}
+
+// trimNode drops the bulk of a Node, above all its list of images.
+func trimNode(n *corev1.Node) *corev1.Node {
+	trimmed := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels, Annotations: n.Annotations, DeletionTimestamp: n.DeletionTimestamp},
+		Spec:       corev1.NodeSpec{ProviderID: n.Spec.ProviderID, Unschedulable: n.Spec.Unschedulable, Taints: n.Spec.Taints},
+		Status:     corev1.NodeStatus{Capacity: n.Status.Capacity, Allocatable: n.Status.Allocatable},
+	}
+	for _, c := range n.Status.Conditions {
+		trimmed.Status.Conditions = append(trimmed.Status.Conditions, corev1.NodeCondition{Type: c.Type, Status: c.Status})
+	}
+	return trimmed
+}
+
+// wantedReplicas returns how many pods a controller wants to have now, and 0 for any other object.
+func wantedReplicas(object any) int {
+	orOne := func(meta *metav1.ObjectMeta, n *int32) int {
+		switch {
+		case meta.DeletionTimestamp != nil:
+			return 0
+		case n == nil:
+			return 1
+		}
+		return int(*n)
+	}
+	switch o := object.(type) {
+	case *appsv1.Deployment:
+		return orOne(&o.ObjectMeta, o.Spec.Replicas)
+	case *appsv1.ReplicaSet:
+		return orOne(&o.ObjectMeta, o.Spec.Replicas)
+	case *appsv1.StatefulSet:
+		return orOne(&o.ObjectMeta, o.Spec.Replicas)
+	case *batchv1.Job:
+		return min(orOne(&o.ObjectMeta, o.Spec.Parallelism), remainingCompletions(o))
+	}
+	return 0
+}

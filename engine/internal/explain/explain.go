@@ -1,0 +1,228 @@
+// Package explain says why a pod has no place, in words.
+//
+// It asks package constraint, so it cannot disagree with the search. Each provisioner and node is
+// taken as far through the rules as it will go, and the one that got furthest names the cause.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stowage-project/stowage/engine/internal/constraint"
+	"github.com/stowage-project/stowage/engine/internal/model"
+)
+
+// A Verdict is a refusal in words, or with the zero Rule an acceptance.
+type Verdict struct {
+	Rule  model.Rule
+	Text  string
+	stage stage
+}
+
+// A stage is how near a place came to taking a pod.
+type stage int
+
+const (
+	stageIdle stage = iota
+	stageLabels
+	stageReach
+	stageTaint
+	stageNoSuchResource
+	stageOnlyTaint
+	stageSize
+	stagePort
+	stageVolume
+	stageOtherPods
+	stageMinValues
+	stageSoldOut
+	stageLimit
+	stageAccepted
+)
+
+// A NodeGroup is nodes that give one verdict.
+type NodeGroup struct {
+	Verdict
+	Nodes []int
+}
+
+// A Diagnosis is every verdict on a pod, and the one that matters most.
+type Diagnosis struct {
+	Verdict
+	Pools []Verdict // as in the problem
+	Nodes []NodeGroup
+}
+
+// An Explainer diagnoses pods against one state, which it leaves as it finds it.
+type Explainer struct {
+	*constraint.State
+	poolSites []model.Set
+	nodeSites model.Set
+	screened  map[screenKey]screening
+	lists     map[listKey][]int
+}
+
+type screenKey struct {
+	profile *model.Profile
+	pool    int
+}
+
+type listKey struct {
+	sites model.SetID
+	pool  int
+}
+
+// New returns an Explainer.
+func New(s *constraint.State) *Explainer {
+	e := &Explainer{State: s, screened: map[screenKey]screening{}, lists: map[listKey][]int{}}
+	e.nodeSites = model.SetOf(len(s.Sites), func(site int) bool { return s.IsNode(site) && s.Hosts[site].Open })
+	for range s.Pools {
+		e.poolSites = append(e.poolSites, model.NewSet(len(s.Sites)))
+	}
+	for site := len(s.Nodes); site < len(s.Sites); site++ {
+		e.poolSites[s.Sites[site].Pool].Add(site)
+	}
+	return e
+}
+
+// Diagnose gives the verdicts on one more pod of a class. With launch false only nodes are asked.
+func (e *Explainer) Diagnose(c *model.Class, launch bool) Diagnosis {
+	if at := slices.IndexFunc(c.Screens, func(s *model.Screen) bool { return s.Whole }); at >= 0 {
+		return Diagnosis{Verdict: Verdict{Rule: c.Screens[at].Rule, Text: c.Screens[at].Text}}
+	}
+	d := Diagnosis{Nodes: e.askNodes(c)}
+	asked, pool := e.nodeSites, model.None
+	for i := 0; launch && i < len(e.Pools); i++ {
+		d.Pools, asked = append(d.Pools, e.askPool(c, i)), asked.Or(e.poolSites[i])
+		if pool == model.None || e.nearer(c, i, pool, d.Pools) {
+			pool = i
+		}
+	}
+	var node *NodeGroup
+	for i := range d.Nodes {
+		if node == nil || d.Nodes[i].stage > node.stage {
+			node = &d.Nodes[i]
+		}
+	}
+	switch {
+	case asked.Empty():
+		d.Verdict = Verdict{Rule: model.NothingOffered, Text: "there is no node, and nothing may be launched"}
+		if pool != model.None {
+			d.Text += ": provisioner " + e.Pools[pool].Name + " " + e.Pools[pool].Idle
+		} else if !launch {
+			d.Text = "there is no node"
+		}
+	case pool != model.None && d.Pools[pool].stage > stageIdle && (node == nil || d.Pools[pool].stage >= node.stage):
+		d.Verdict = d.Pools[pool]
+	default:
+		d.Verdict = node.Verdict
+		if node.Rule != model.Accepted {
+			d.Text += e.aboutLaunching(launch, pool, d.Pools)
+		}
+	}
+	if d.stage == stageLabels || d.stage == stageReach {
+		// One provisioner's lack of a label is beside the point if all lack it.
+		if all := e.screen(c.Profile, asked); all.refused {
+			d.Verdict = all.Verdict
+		}
+	}
+	return d
+}
+
+// nearer reports whether one pool came nearer than another. Of two that are too small, the larger did.
+func (e *Explainer) nearer(c *model.Class, a, b int, verdicts []Verdict) bool {
+	if verdicts[a].stage != stageSize || verdicts[b].stage != stageSize {
+		return verdicts[a].stage > verdicts[b].stage
+	}
+	return e.bestFit(c, a) > e.bestFit(c, b)
+}
+
+func (e *Explainer) bestFit(c *model.Class, pool int) float64 {
+	best := 0.0
+	for _, site := range e.offersOf(c.Sites, pool) {
+		fit := 1.0
+		for r, amount := range c.Request {
+			if amount > 0 {
+				fit = min(fit, float64(e.Sites[site].Room[r])/float64(amount))
+			}
+		}
+		best = max(best, fit)
+	}
+	return best
+}
+
+func (e *Explainer) aboutLaunching(launch bool, pool int, verdicts []Verdict) string {
+	switch {
+	case !launch:
+		return ""
+	case pool == model.None:
+		return "; nothing may be launched"
+	case verdicts[pool].stage == stageIdle:
+		return "; provisioner " + e.Pools[pool].Name + " " + e.Pools[pool].Idle
+	}
+	return "; no provisioner launches a machine that suits it"
+}
+
+// askNodes groups the nodes by verdict: those that accept, then the commonest refusal first.
+func (e *Explainer) askNodes(c *model.Class) []NodeGroup {
+	type cause struct {
+		rule     model.Rule
+		item     int
+		guard    *model.Guard
+		screened bool
+	}
+	type group struct {
+		cause
+		nearest constraint.Refusal
+		nodes   []int
+		roomy   bool // one of them has room for the pod
+	}
+	var groups []*group
+	v := e.Loosest(c.Profile)
+	for site := range e.nodeSites.All() {
+		h := e.Hosts[site]
+		r := e.Check(c, v, h)
+		key := cause{r.Rule, r.Item, r.Guard, r.Got == constraint.Screened}
+		if r.Guard != nil {
+			key.item = min(r.Item, 0)
+		}
+		at := slices.IndexFunc(groups, func(g *group) bool { return g.cause == key })
+		if at < 0 {
+			at, groups = len(groups), append(groups, &group{cause: key, nearest: r})
+		}
+		g := groups[at]
+		if g.nodes, g.roomy = append(g.nodes, site), g.roomy || h.Free.Holds(c.Request); r.Limit-r.Got > g.nearest.Limit-g.nearest.Got {
+			g.nearest = r
+		}
+	}
+	verdicts := make([]NodeGroup, len(groups))
+	for i, g := range groups {
+		verdicts[i].Nodes = g.nodes
+		switch {
+		case g.screened:
+			verdicts[i].Verdict = screenVerdict(c.Screens[g.item], g.roomy)
+		case g.rule == model.Resources:
+			verdicts[i].Verdict = e.nodeShortage(g.nearest, g.nodes)
+		default:
+			verdicts[i].Verdict = e.word(c, g.nearest)
+		}
+	}
+	slices.SortStableFunc(verdicts, func(a, b NodeGroup) int {
+		return cmp.Or(int(min(a.Rule, 1))-int(min(b.Rule, 1)), len(b.Nodes)-len(a.Nodes))
+	})
+	return verdicts
+}
+
+func (e *Explainer) nodeShortage(r constraint.Refusal, nodes []int) Verdict {
+	name := e.Resources[r.Item]
+	v := Verdict{Rule: resourceRule(name), stage: stageSize}
+	switch {
+	case !slices.ContainsFunc(nodes, func(site int) bool { return e.Sites[site].Allocatable[r.Item] > 0 }):
+		v.Text, v.stage = fmt.Sprintf("needs %s, which no node that it may use has", amountOf(name, r.Got)), stageNoSuchResource
+	case r.Item == model.Pods:
+		v.Text = "the nodes that it may use run all the pods that they allow"
+	default:
+		v.Text = fmt.Sprintf("needs %s; the most left on a node that it may use is %s", amountOf(name, r.Got), amount(name, max(r.Limit, 0)))
+	}
+	return v
+}

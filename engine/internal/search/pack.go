@@ -1,0 +1,316 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/stowage-project/stowage/engine/internal/constraint"
+	"github.com/stowage-project/stowage/engine/internal/model"
+)
+
+// A packer launches machines for a stock, one at a time. Each is for the largest pod left, and is
+// whichever of the offers that the fluid relaxation favours turns out to give most for its price.
+type packer struct {
+	*filler
+	offers  []int
+	terrain *terrain
+	quoted  *quote
+	ranking []int  // indices into offers, the most promising first
+	urgent  []*lot // those that need most of the machines to come, so that each must take some
+	due     float64
+
+	launched []*constraint.Host
+	best     []take
+}
+
+// Between quotes, this share of the stock's size is packed.
+const requoteShare = 0.12
+
+func (p *planner) newPacker(lots []*lot, offers []int) *packer {
+	k := &packer{filler: p.newFiller(lots, p.mask(offers)), offers: offers}
+	k.terrain = p.terrainOf(k.stock)
+	return k
+}
+
+func (p *planner) terrainOf(s *stock) *terrain {
+	var sets []model.Set
+	var weights []float64
+	for _, a := range s.aisles {
+		sets, weights = append(sets, a.sites), append(weights, dot(a.demand, p.scale))
+	}
+	if sets == nil {
+		return nil
+	}
+	return newTerrain(sets, weights, len(p.Resources))
+}
+
+func dot(a, b []float64) float64 {
+	sum := 0.0
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}
+
+// pour sets each basin's demand to what is left in the stock.
+func (t *terrain) pour(s *stock) {
+	type crowdIn struct {
+		rule  crowdRule
+		basin *basin
+	}
+	for _, b := range t.basins {
+		clear(b.amount)
+	}
+	for _, a := range s.aisles {
+		for _, b := range t.above[a.sites.ID()] {
+			for r, amount := range a.demand {
+				if amount > 0.5 {
+					b.amount[r] += amount
+				}
+			}
+		}
+	}
+	pods := make(map[crowdIn]int, 2*len(s.crowds))
+	for _, c := range s.crowds {
+		for _, b := range t.above[c.sites] {
+			key, hosts := crowdIn{c.rule, b}, len(b.amount)-1
+			pods[key] += c.left
+			b.amount[hosts] = max(b.amount[hosts], math.Ceil(float64(pods[key])/float64(c.rule.most)))
+		}
+	}
+}
+
+// appraise sets the aisles' prices from their basins'. No resource is quite free, so that of two
+// fillings the fuller wins.
+func (p *planner) appraise(s *stock, t *terrain) {
+	for _, a := range s.aisles {
+		clear(a.price)
+		for _, b := range t.above[a.sites.ID()] {
+			for r := range a.price {
+				a.price[r] += b.price[r]
+			}
+		}
+		floor := 1.0
+		if worth := dot(a.demand, a.price); worth > 0 {
+			floor = 0.01 * worth / dot(a.demand, p.scale)
+		}
+		for r := range a.price {
+			a.price[r] += floor * p.scale[r]
+		}
+	}
+}
+
+func (k *packer) size() float64 {
+	total := 0.0
+	for _, a := range k.aisles {
+		total += dot(a.demand, k.scale)
+	}
+	return total
+}
+
+func (k *packer) requote() {
+	k.tidy()
+	k.terrain.pour(k.stock)
+	q := k.quote(k.terrain, k.offers)
+	k.appraise(k.stock, k.terrain)
+	k.quoted, k.due = q, k.size()*(1-requoteShare*4/float64(min(k.trials, 4)))
+
+	promise := make([]float64, len(k.offers))
+	k.ranking = k.ranking[:0]
+	for _, a := range k.aisles {
+		a.hosts = 0
+	}
+	for i, site := range k.offers {
+		if promise[i] = (q.worth[i] + 1) / (q.cost[i] + 1); k.chance != nil {
+			promise[i] *= 1 + 0.08*k.chance.fraction()
+		}
+		k.ranking = append(k.ranking, i)
+		if q.buy[i] > 1e-6 {
+			promise[i] += 1e-3 * q.buy[i] / (q.buy[i] + 1)
+			for _, a := range k.aisles {
+				if a.sites.Has(site) {
+					a.hosts += q.buy[i]
+				}
+			}
+		}
+	}
+	slices.SortFunc(k.ranking, func(a, b int) int {
+		if promise[a] == promise[b] {
+			return b - a // of offers as good, the larger makes fewer machines
+		}
+		return cmp.Compare(promise[b], promise[a])
+	})
+	k.Steps += 2 * len(k.offers)
+	k.urgent = k.urgent[:0]
+	for _, l := range k.capped {
+		if l.crowd.need() >= 0.5*l.aisle.hosts {
+			k.urgent = append(k.urgent, l)
+		}
+	}
+}
+
+// anchor returns the lot that is hardest to place well.
+func (k *packer) anchor() *lot {
+	var best *lot
+	most := -1.0
+	for _, a := range k.aisles {
+		for _, sh := range a.shelves {
+			for len(sh.lots) > 0 && sh.lots[0].left == 0 {
+				sh.lots = sh.lots[1:]
+			}
+			if len(sh.lots) > 0 {
+				if worth := sh.lots[0].class.Request.Worth(a.price); worth > most {
+					best, most = sh.lots[0], worth
+				}
+			}
+		}
+		k.Steps += 1 + len(a.shelves)/4
+	}
+	return best
+}
+
+// run launches machines until the stock is used up. Lots that no offer takes are left as they are.
+func (k *packer) run() {
+	var shelved []take
+	for k.left > 0 && !k.expired() {
+		if k.quoted == nil || k.size() < k.due {
+			k.requote()
+		}
+		slices.SortStableFunc(k.urgent, func(a, b *lot) int { return cmp.Compare(b.crowd.need(), a.crowd.need()) })
+		anchor := k.anchor()
+		if offer := k.choose(anchor); offer != model.None && k.commit(offer) {
+			continue
+		}
+		shelved = append(shelved, take{anchor, anchor.left})
+		k.restock(anchor, -anchor.left)
+	}
+	for _, t := range shelved {
+		t.lot.left = t.pods
+	}
+}
+
+// choose tries offers for the anchor, and leaves the best one's filling in k.best.
+func (k *packer) choose(anchor *lot) int {
+	q := k.quoted
+	best, bestScore, tries := model.None, 0.0, 0
+	// First come the offers that the relaxation still wants a whole machine of.
+	for _, wanted := range []bool{true, false} {
+		for _, i := range k.ranking {
+			site := k.offers[i]
+			if (q.buy[i] >= 0.75) != wanted {
+				continue
+			}
+			if tries >= k.trials && best != model.None || k.chance == nil && (q.worth[i]+1)/(q.cost[i]+1) < bestScore-0.005 {
+				break
+			}
+			if !anchor.aisle.sites.Has(site) || !k.Sites[site].Room.Holds(anchor.class.Request) || k.Launchable(site).Refused() {
+				continue
+			}
+			tries++
+			mark := k.Mark()
+			score, used := k.try(i, anchor)
+			if wanted && used == i {
+				score += 0.004
+			}
+			if len(k.taken) > 0 && (best == model.None || score > bestScore) {
+				best, bestScore, k.best = used, score, append(k.best[:0], k.taken...)
+			}
+			k.putBack()
+			k.Rollback(mark)
+			if wanted && bestScore > 0.995 {
+				return best
+			}
+		}
+	}
+	k.Steps += len(k.ranking) / 8
+	return best
+}
+
+// try fills one machine of an offer. It returns what the load is worth for its cost, on the offer
+// that holds it most cheaply.
+func (k *packer) try(offer int, anchor *lot) (score float64, used int) {
+	h := k.Launch(k.offers[offer])
+	if !k.begin(h) || k.seat(anchor, 1) == 0 {
+		return 0, offer
+	}
+	for _, l := range k.urgent {
+		if l.left > 0 && l.barred != k.fills && l.aisle.sites.Has(h.Site) && h.Free.Holds(l.class.Request) {
+			k.seat(l, min(l.variant.PerHost, int(math.Ceil(float64(l.left)/max(1, l.aisle.hosts)))))
+		}
+	}
+	k.fill()
+	worth := 0.0
+	for _, t := range k.taken {
+		worth += t.lot.class.Request.Worth(t.lot.aisle.price) * float64(t.pods)
+	}
+	for _, b := range k.terrain.basins {
+		if b.sites.Has(h.Site) {
+			worth += b.price[len(b.price)-1]
+		}
+	}
+	used = offer
+	if cost := k.quoted.cost; worth < 0.98*cost[offer] {
+		for i, site := range k.offers[:offer] {
+			if cost[i] < cost[used] && k.Sites[site].Room[model.CPU] >= k.Sites[h.Site].Room[model.CPU]-h.Free[model.CPU] && k.StandsIn(h, site, nil) {
+				used = i
+			}
+		}
+		k.Steps += offer / 8
+	}
+	return (worth + 1) / (k.quoted.cost[used] + 1), used
+}
+
+// commit launches the best filling, and again while the relaxation wants more of the kind.
+func (k *packer) commit(offer int) bool {
+	q, site := k.quoted, k.offers[offer]
+	for first := true; ; first = false {
+		if !k.launchWith(site, k.best) {
+			return !first
+		}
+		for _, a := range k.aisles {
+			if a.sites.Has(site) {
+				a.hosts--
+			}
+		}
+		if q.buy[offer]--; q.buy[offer] < 0.75 && q.buy[offer] > -0.25 || k.Launchable(site).Refused() {
+			k.due = math.Inf(1)
+		}
+		if k.size() < k.due || k.Launchable(site).Refused() || !k.inStock(k.best) || k.expired() {
+			return true
+		}
+	}
+}
+
+func (k *packer) inStock(takes []take) bool {
+	enough := true
+	for _, t := range takes {
+		t.lot.left -= t.pods
+		enough = enough && t.lot.left >= 0
+	}
+	for _, t := range takes {
+		t.lot.left += t.pods
+	}
+	return enough
+}
+
+// launchWith opens a machine and seats on it as many of the pods as it takes, if it takes any.
+func (k *packer) launchWith(site int, takes []take) bool {
+	mark := k.Mark()
+	k.fills++
+	k.host = k.Launch(site)
+	for _, t := range takes {
+		for want := t.pods; want > 0 && t.lot.left > 0; {
+			n := k.seat(t.lot, want)
+			if want -= n; n == 0 {
+				break
+			}
+		}
+	}
+	if len(k.taken) == 0 {
+		k.Rollback(mark)
+		return false
+	}
+	k.launched, k.taken = append(k.launched, k.host), k.taken[:0]
+	return true
+}

@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/stowage-project/stowage/engine/internal/admit"
+	"github.com/stowage-project/stowage/engine/internal/constraint"
+	"github.com/stowage-project/stowage/engine/internal/model"
+	"github.com/stowage-project/stowage/engine/internal/search"
+)
+
+// A reporter puts names to a finished state.
+type reporter struct {
+	*job
+	state    *constraint.State
+	plan     *Plan
+	unnamed  [][]model.Pod // by class: the pods not yet given a place
+	spare    map[*model.Class]bool
+	ids      []string // by workload
+	machines map[int]*offerReport
+}
+
+type offerReport struct {
+	admit.Machine
+	daemons corev1.ResourceList
+}
+
+// report describes an outcome. Final is its state with headroom added.
+func (j *job) report(outcome search.Outcome, final *constraint.State) *Plan {
+	r := &reporter{
+		job: j, state: final, plan: &Plan{Warnings: j.warnings()}, unnamed: slices.Clone(j.Pods),
+		spare: map[*model.Class]bool{}, ids: make([]string, len(j.Workloads)), machines: map[int]*offerReport{},
+	}
+	for _, s := range j.Spares {
+		r.spare[s.Class] = true
+	}
+	r.reportDeparted()
+	for _, h := range final.Hosts[:len(final.Nodes)] {
+		if pods, shares := r.name(h); len(pods) > 0 {
+			r.plan.Nominations = append(r.plan.Nominations, Nomination{Node: final.Sites[h.Site].Name, Pods: pods, Workloads: shares})
+			r.plan.Summary.PodsNominated += len(pods)
+		}
+	}
+	r.reportMachines()
+	r.reportErrors(outcome.State)
+	for _, injection := range j.Injections {
+		r.plan.Injections = append(r.plan.Injections, Injection(injection))
+	}
+	slices.SortFunc(r.plan.Relaxations, func(a, b Relaxation) int { return strings.Compare(a.Pod, b.Pod) })
+
+	s := &r.plan.Summary
+	s.PricePerHour, s.HeadroomPricePerHour = final.Currency(final.Price()), final.Currency(final.Price()-outcome.State.Price())
+	if s.LowerBoundPerHour = final.Currency(outcome.Bound); outcome.Bound < outcome.State.Price() {
+		s.LowerBoundPerHour = math.Floor(s.LowerBoundPerHour*1e6) / 1e6
+	}
+	s.Machines, s.PodsUnplaced, s.CutShort = len(r.plan.Machines), len(r.plan.Errors), j.cutShort
+	return r.plan
+}
+
+func (j *job) warnings() []Warning {
+	var warnings []Warning
+	for _, w := range j.Warnings {
+		warnings = append(warnings, Warning(w))
+	}
+	return warnings
+}
+
+// reportDeparted lists the victims, and adds the pods of drained nodes to those to be named.
+func (r *reporter) reportDeparted() {
+	for site := range r.state.Nodes {
+		h := r.state.Hosts[site]
+		for i, o := range r.state.Nodes[site].Occupants {
+			switch {
+			case !h.Open && o.Moves != nil:
+				r.unnamed[o.Moves.ID] = append(r.unnamed[o.Moves.ID], o.Pod)
+			case h.Evicted != nil && h.Evicted[i]:
+				r.plan.Evictions = append(r.plan.Evictions, Eviction{Pod: o.Name, Node: r.state.Sites[site].Name})
+			}
+		}
+	}
+	// If a class has pods left over, they must be pending ones and not those that were running.
+	for id, pods := range r.unnamed {
+		if pending := len(r.Pods[id]); pending > 0 && len(pods) > pending {
+			r.unnamed[id] = slices.Concat(pods[pending:], pods[:pending])
+		}
+	}
+}
+
+// name gives a host's seats their pods.
+func (r *reporter) name(h *constraint.Host) (names []string, shares []WorkloadShare) {
+	var workloads []int
+	for _, seat := range h.Seats {
+		if r.spare[seat.Class] {
+			continue
+		}
+		var givenUp []string
+		for i, preference := range seat.Class.Preferences {
+			if seat.Variant.Dropped&(1<<i) != 0 {
+				givenUp = append(givenUp, preference.Text)
+			}
+		}
+		pods := r.unnamed[seat.Class.ID][:seat.Pods]
+		r.unnamed[seat.Class.ID] = r.unnamed[seat.Class.ID][seat.Pods:]
+		for _, p := range pods {
+			if names, workloads = append(names, p.Name), append(workloads, p.Workload); givenUp != nil {
+				r.plan.Relaxations = append(r.plan.Relaxations, Relaxation{Pod: p.Name, Preferences: givenUp})
+			}
+		}
+	}
+	slices.Sort(names)
+	slices.Sort(workloads)
+	for i, id := range workloads {
+		if i > 0 && id == workloads[i-1] {
+			shares[len(shares)-1].Pods++
+			continue
+		}
+		w := &r.Workloads[id]
+		if r.ids[id] == "" {
+			r.ids[id] = w.ID()
+		}
+		if shares == nil {
+			shares = make([]WorkloadShare, 0, min(len(workloads), len(h.Seats)))
+		}
+		shares = append(shares, WorkloadShare{Namespace: w.Namespace, Name: w.Name, ID: r.ids[id], Pods: 1, Requests: w.Requests})
+	}
+	return names, mergeShares(shares)
+}
+
+// mergeShares joins shares of one ID: pods that are written differently and come to the same size.
+func mergeShares(shares []WorkloadShare) []WorkloadShare {
+	slices.SortFunc(shares, func(a, b WorkloadShare) int {
+		if a.Name != b.Name {
+			return strings.Compare(a.Name, b.Name)
+		}
+		return strings.Compare(a.ID, b.ID)
+	})
+	merged := shares[:0]
+	for _, share := range shares {
+		if last := len(merged) - 1; last >= 0 && merged[last].ID == share.ID {
+			merged[last].Pods += share.Pods
+		} else {
+			merged = append(merged, share)
+		}
+	}
+	return merged
+}
+
+func (r *reporter) reportMachines() {
+	sites := r.state.Sites
+	hosts := slices.DeleteFunc(slices.Clone(r.state.Machines()), func(h *constraint.Host) bool { return !h.Open })
+	slices.SortStableFunc(hosts, func(a, b *constraint.Host) int { return cmp.Or(sites[a.Site].Pool-sites[b.Site].Pool, b.Site-a.Site) })
+	number := 0
+	for i, h := range hosts {
+		site := &sites[h.Site]
+		pool := r.Pools[site.Pool]
+		if i == 0 || sites[hosts[i-1].Site].Pool != site.Pool {
+			number, r.plan.Provisioners = 0, append(r.plan.Provisioners, pool.Provisioner)
+		}
+		offer := r.offer(h.Site)
+		m := Machine{
+			Provisioner: pool.Name, InstanceType: site.Name, Zone: site.Zone, CapacityType: site.CapacityType, PricePerHour: offer.Price,
+			Labels: maps.Clone(offer.Labels), Allocatable: maps.Clone(offer.Allocatable), Requested: r.requested(h, offer),
+		}
+		for m.Name == "" || r.NameTaken(m.Name) {
+			number++
+			m.Name = pool.Name + "-" + strconv.Itoa(number)
+		}
+		m.Labels[corev1.LabelHostname] = m.Name
+		m.Pods, m.Workloads = r.name(h)
+		m.HeadroomOnly = len(m.Pods) == 0
+		for _, other := range r.state.Alternatives(h, mostAlternatives) {
+			m.Alternatives = append(m.Alternatives, Alternative{sites[other].Name, sites[other].CapacityType, r.Price(other)})
+		}
+		r.plan.Machines, r.plan.Summary.PodsOnMachines = append(r.plan.Machines, m), r.plan.Summary.PodsOnMachines+len(m.Pods)
+	}
+}
+
+// mostAlternatives is how many are listed, unless minValues call for more.
+const mostAlternatives = 5
+
+func (r *reporter) offer(site int) *offerReport {
+	if r.machines[site] == nil {
+		offer := &offerReport{Machine: r.Machine(site), daemons: corev1.ResourceList{}}
+		for _, requests := range r.DaemonRequests(site) {
+			addQuantity(offer.daemons, corev1.ResourcePods, admit.Quantity(string(corev1.ResourcePods), 1))
+			for name, q := range requests {
+				addQuantity(offer.daemons, name, q)
+			}
+		}
+		r.machines[site] = offer
+	}
+	return r.machines[site]
+}
+
+func addQuantity(list corev1.ResourceList, name corev1.ResourceName, q resource.Quantity) {
+	if !q.IsZero() {
+		sum := list[name].DeepCopy()
+		sum.Add(q)
+		list[name] = sum
+	}
+}
+
+func (r *reporter) requested(h *constraint.Host, offer *offerReport) corev1.ResourceList {
+	load := make(model.Vector, len(r.state.Resources))
+	for _, seat := range h.Seats {
+		if !r.spare[seat.Class] {
+			load.Add(seat.Class.Request, seat.Pods)
+		}
+	}
+	requested := maps.Clone(offer.daemons)
+	for i, name := range r.state.Resources {
+		if !strings.HasPrefix(name, model.AttachmentPrefix) {
+			addQuantity(requested, corev1.ResourceName(name), admit.Quantity(name, load[i]))
+		}
+	}
+	return requested
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/stowage-project/stowage/engine/internal/admit"
+	"github.com/stowage-project/stowage/engine/internal/constraint"
+	"github.com/stowage-project/stowage/engine/internal/explain"
+	"github.com/stowage-project/stowage/engine/internal/search"
+)
+
+// Solve places the input's pending pods.
+func Solve(ctx context.Context, in *Input, opts Options) (*Plan, error) {
+	j, err := begin(ctx, in, opts, admit.Options{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	outcome := j.search()
+	final, headroom := j.keepHeadroom(outcome.State)
+	if err := j.endSearch(); err != nil {
+		return nil, err
+	}
+	plan := j.report(outcome, final)
+	plan.Headroom = headroom
+	return plan, nil
+}
+
+// A job is one call's problem.
+type job struct {
+	*admit.Result
+	ctx      context.Context
+	opts     Options
+	book     *constraint.Book
+	cutShort bool
+}
+
+// begin compiles the input. The spares of compile come first in the result, then those for headroom.
+func begin(ctx context.Context, in *Input, opts Options, compile admit.Options, faults optionFaults) (*job, error) {
+	j := &job{ctx: ctx, opts: opts}
+	if err := j.cancelled(); err != nil {
+		return nil, err
+	}
+	j.enter(PhaseCompile)
+	if err := append(faults, opts.faults(in.maxPods)...).err(); err != nil {
+		return nil, err
+	}
+	compile.Drain, compile.DrainSelectors = opts.Drain, opts.DrainSelectors
+	compile.IgnorePreferences, compile.Preempt, compile.SampleCatalogue = opts.IgnorePreferences, opts.Preempt, opts.AllowSampleCatalogue
+	compile.MemoryPressure, compile.DiskPressure, compile.PIDPressure = opts.CheckMemoryPressure, opts.CheckDiskPressure, opts.CheckPIDPressure
+	compile.NoInjection, compile.MaxInjected, compile.SkipControllers = opts.Injection.Disabled, opts.Injection.MaxPods, opts.Injection.SkipControllers
+	for i, h := range opts.Headroom {
+		compile.Spares = append(compile.Spares, admit.Spare{Field: fmt.Sprintf("headroom[%d].like", i), Like: h.Like, Requests: h.Requests})
+	}
+	var err error
+	if j.Result, err = admit.Compile(in.store, compile); err != nil {
+		return nil, inputError(err)
+	}
+	j.book = constraint.NewBook(j.Problem, compile.Consolidate)
+	j.enter(PhaseSearch)
+	return j, nil
+}
+
+func (o *Options) faults(maxPods int) (faults optionFaults) {
+	if o.Effort < EffortDefault || o.Effort > EffortThorough {
+		faults.add("effort", "is %d, which is no effort", o.Effort)
+	}
+	faults.within("injection.max_pods", o.Injection.MaxPods, math.MaxInt32)
+	for i, h := range o.Headroom {
+		field := fmt.Sprintf("headroom[%d]", i)
+		faults.within(field+".replicas", h.Replicas, max(maxPods, 0))
+		if maxPods -= h.Replicas; (h.Like == "") == (len(h.Requests) == 0) {
+			faults.add(field, "must have either requests or like")
+		}
+		for _, name := range slices.Sorted(maps.Keys(h.Requests)) {
+			if q := h.Requests[name]; q.Sign() < 0 {
+				faults.add(field+".requests."+string(name), "is negative")
+			}
+		}
+	}
+	return faults
+}
+
+func (j *job) enter(phase Phase) {
+	if j.opts.OnPhase != nil {
+		j.opts.OnPhase(phase)
+	}
+}
+
+// cancelled returns the context's error, unless that is only its deadline.
+func (j *job) cancelled() error {
+	if err := j.ctx.Err(); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return nil
+}
+
+func (j *job) effort() search.Effort {
+	return [...]search.Effort{EffortDefault: search.Default, EffortFast: search.Fast, EffortThorough: search.Thorough}[j.opts.Effort]
+}
+
+func (j *job) search() search.Outcome {
+	return search.Solve(j.ctx, j.book, search.Options{Effort: j.effort(), Preempt: j.opts.Preempt, Unsteered: j.opts.Unsteered})
+}
+
+func (j *job) endSearch() error {
+	j.cutShort = j.ctx.Err() != nil
+	if err := j.cancelled(); err != nil {
+		return err
+	}
+	j.enter(PhaseReport)
+	return nil
+}
+
+// keepHeadroom returns the plan with the spare replicas added.
+func (j *job) keepHeadroom(plan *constraint.State) (*constraint.State, []HeadroomResult) {
+	var results []HeadroomResult
+	for i, h := range j.opts.Headroom {
+		class := j.Spares[len(j.Spares)-len(j.opts.Headroom)+i].Class
+		plan = search.Extend(j.ctx, plan, class, h.Replicas, true)
+		result := HeadroomResult{Name: h.Name, Wanted: h.Replicas, Placed: h.Replicas - plan.Left[class.ID]}
+		if result.Placed < result.Wanted {
+			result.Message = orDeadline(explain.New(plan).Diagnose(class, true)).Text
+		}
+		results = append(results, result)
+	}
+	return plan, results
+}
