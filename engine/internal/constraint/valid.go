@@ -9,7 +9,7 @@ import (
 // Valid reports whether a state that was valid at the mark still is: every pod that the changes
 // could upset can be put in an order that kube-scheduler accepts, gangs are whole, and minValues hold.
 func (s *State) Valid(since Mark) bool {
-	return s.variedSince(since) && s.Ordered(since)
+	return s.variedSince(since, true) && s.Ordered(since)
 }
 
 // Ordered is Valid but for minValues.
@@ -20,7 +20,7 @@ func (s *State) Ordered(since Mark) bool {
 // Undisturbed is Valid for changes whose pods were each added under Check, with none removed, and
 // leaves gangs to the caller. It is cheap unless a launch brought a new domain or DaemonSet pod.
 func (s *State) Undisturbed(since Mark) bool {
-	return s.variedSince(since) && len(s.stuck(s.upset(since, false), true)) == 0
+	return s.variedSince(since, false) && len(s.stuck(s.upset(since, false), true)) == 0
 }
 
 // Settle makes a state that was valid at the mark valid again, by taking off the pods that have no
@@ -90,7 +90,7 @@ func (s *State) upset(since Mark, bySeats bool) []int {
 
 // variedSince rechecks minValues if a machine was changed, or one launched that may have used up
 // the limit or the count that another's stand-ins relied on.
-func (s *State) variedSince(since Mark) bool {
+func (s *State) variedSince(since Mark, bySeats bool) bool {
 	if !slices.ContainsFunc(s.Pools, func(p model.Pool) bool { return len(p.MinValues) > 0 }) {
 		return true
 	}
@@ -98,7 +98,7 @@ func (s *State) variedSince(since Mark) bool {
 		switch {
 		case (c.op == opLaunch || c.op == opRetype) && s.Scarce(c.host.Site):
 			return !slices.ContainsFunc(s.Machines(), func(h *Host) bool { return h.Open && !s.Varied(h) })
-		case c.op == opRetype && c.host.Open && !s.Varied(c.host):
+		case (c.op == opRetype || c.op == opSeat && c.n > 0 && bySeats) && c.host.Open && !s.Varied(c.host):
 			return false
 		}
 	}

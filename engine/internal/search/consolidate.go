@@ -298,7 +298,7 @@ func (c *consolidator) conclude() {
 		case !h.Open:
 			*kept, c.result.Stuck[h.ID] = model.Pin{}, nil
 			c.result.Saving += c.Sites[h.Site].Price
-		case len(h.Seats) > 0 && (kept.Reason == model.KeepNoSaving || kept.Reason == model.KeepNoOtherPlace):
+		case len(h.Seats) > 0 && c.Nodes[h.ID].Pinned.Reason == model.KeepNot:
 			*kept, c.result.Stuck[h.ID] = model.Pin{Reason: model.KeepReceivesPods, Text: "it takes pods in this plan"}, nil
 		}
 	}
