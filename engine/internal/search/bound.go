@@ -1,6 +1,9 @@
 package search
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
@@ -57,6 +60,7 @@ func (p *planner) fluidBound(pods []int, evicting bool) float64 {
 	}
 	s := p.arrange(lots, p.everywhere)
 	t := p.terrainOf(s)
+	p.thinCrowds(s, room)
 	t.pour(s)
 	for _, b := range t.basins {
 		for r, amount := range b.amount {
@@ -74,11 +78,36 @@ func (p *planner) fluidBound(pods []int, evicting bool) float64 {
 				for r, free := range room(h) {
 					b.amount[r] -= float64(max(free, 0))
 				}
-				b.amount[len(b.amount)-1]--
 			}
 		}
 	}
 	return max(p.quote(t, p.offers).bound*(1-1e-9), p.dearestPod(lots, room))
+}
+
+// thinCrowds takes out of each crowd the pods that nodes could hold. It counts them only for the
+// largest crowds, and takes the others to fit whole.
+func (p *planner) thinCrowds(s *stock, room func(*constraint.Host) model.Vector) {
+	const counted = 24
+	if len(p.Nodes) == 0 {
+		return
+	}
+	members := map[*crowd][]*model.Class{}
+	for _, l := range s.capped {
+		members[l.crowd] = append(members[l.crowd], l.class)
+	}
+	slices.SortStableFunc(s.crowds, func(a, b *crowd) int { return cmp.Compare(b.need(), a.need()) })
+	for i, c := range s.crowds {
+		if i >= counted {
+			c.left = 0
+			continue
+		}
+		smallest := leastRequest(members[c])
+		for _, h := range p.Hosts {
+			if h.Open && c.left > 0 {
+				c.left = max(0, c.left-min(c.rule.most, room(h).Times(smallest)))
+			}
+		}
+	}
 }
 
 // dearestPod returns the most that a pod which fits no node must pay for a machine of its own.

@@ -92,8 +92,8 @@ func (p *planner) pack(lots []*lot, hosts []*constraint.Host) {
 			return
 		}
 		k := p.newPacker(own, p.offersOf(tier))
-		if p.patterns {
-			k.launchPatterns()
+		if p.patterns > 0 {
+			k.launchPatterns(p.patterns)
 		}
 		if k.run(); len(k.launched) == 0 {
 			lots = slices.DeleteFunc(slices.Clone(lots), func(l *lot) bool { return slices.Contains(own, l) })
@@ -175,5 +175,21 @@ func (p *planner) topUp(lots []*lot, hosts []*constraint.Host) {
 			copy(a.price, p.unitPrice)
 		}
 	}
-	f.fillHosts(hosts)
+	f.fillHosts(hosts, p.crowding(f.stock))
+}
+
+// crowding returns the lots that would force more machines to be launched than their pods could
+// fill. Room that is there already saves most when it goes to them.
+func (p *planner) crowding(s *stock) []*lot {
+	const most = 16
+	largest, total := 0.0, 0.0
+	for _, site := range p.offers {
+		largest = max(largest, p.Sites[site].Room[:model.Memory+1].Worth(p.scale))
+	}
+	for _, a := range s.aisles {
+		total += dot(a.demand[:model.Memory+1], p.scale)
+	}
+	lots := slices.DeleteFunc(slices.Clone(s.capped), func(l *lot) bool { return l.crowd.need() < 2 || l.crowd.need()*largest < total })
+	sortByNeed(lots)
+	return lots[:min(len(lots), most)]
 }

@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/model"
@@ -157,14 +159,29 @@ func (f *filler) choose() *lot {
 	return safest
 }
 
+// seatFirst gives each of the lots its share of the host before anything else is chosen.
+func (f *filler) seatFirst(lots []*lot) {
+	for _, l := range lots {
+		if l.left > 0 && l.barred != f.fills && l.aisle.sites.Has(f.host.Site) && f.host.Free.Holds(l.class.Request) {
+			f.seat(l, min(l.variant.PerHost, int(math.Ceil(float64(l.left)/max(1, l.aisle.hosts)))))
+		}
+	}
+}
+
+func sortByNeed(lots []*lot) {
+	slices.SortStableFunc(lots, func(a, b *lot) int { return cmp.Compare(b.crowd.need(), a.crowd.need()) })
+}
+
 // fillHosts tops up hosts that are there already, in the order given.
-func (f *filler) fillHosts(hosts []*constraint.Host) {
+func (f *filler) fillHosts(hosts []*constraint.Host, urgent []*lot) {
 	untidy := 0
 	for _, h := range hosts {
 		if f.left == 0 || f.expired() {
 			return
 		}
 		if h.Open && h.Free.Holds(f.smallest) && f.begin(h) {
+			sortByNeed(urgent)
+			f.seatFirst(urgent)
 			f.fill()
 		}
 		if untidy, f.taken = untidy+len(f.taken), f.taken[:0]; untidy > 16+f.left/16 {

@@ -83,7 +83,7 @@ func (p *planner) repack(ruined, spare []*constraint.Host, chance *dice) bool {
 		p.Close(h)
 	}
 	q := *p
-	q.chance, q.patterns, q.trials = chance, false, 2+chance.below(5)
+	q.chance, q.patterns, q.trials = chance, 0, 2+chance.below(5)
 	if q.pack(lots, spare); p.Compare(before) <= 0 && !slices.ContainsFunc(lots, func(l *lot) bool { return l.left > 0 }) && p.Valid(mark) {
 		return true
 	}

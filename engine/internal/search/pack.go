@@ -177,7 +177,7 @@ func (k *packer) run() {
 		if k.quoted == nil || k.size() < k.due {
 			k.requote()
 		}
-		slices.SortStableFunc(k.urgent, func(a, b *lot) int { return cmp.Compare(b.crowd.need(), a.crowd.need()) })
+		sortByNeed(k.urgent)
 		anchor := k.anchor()
 		if offer := k.choose(anchor); offer != model.None && k.commit(offer) {
 			continue
@@ -234,11 +234,7 @@ func (k *packer) try(offer int, anchor *lot) (score float64, used int) {
 	if !k.begin(h) || k.seat(anchor, 1) == 0 {
 		return 0, offer
 	}
-	for _, l := range k.urgent {
-		if l.left > 0 && l.barred != k.fills && l.aisle.sites.Has(h.Site) && h.Free.Holds(l.class.Request) {
-			k.seat(l, min(l.variant.PerHost, int(math.Ceil(float64(l.left)/max(1, l.aisle.hosts)))))
-		}
-	}
+	k.seatFirst(k.urgent)
 	k.fill()
 	worth := 0.0
 	for _, t := range k.taken {

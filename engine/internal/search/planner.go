@@ -27,7 +27,7 @@ type planner struct {
 type tactics struct {
 	offers   []int // what may be launched, heaviest tier first and then cheapest
 	trials   int   // offers tried for each machine
-	patterns bool  // solve for whole machines' contents before packing one by one
+	patterns int   // the work to spend on the pattern program before packing one by one
 	chance   *dice // shuffles offers that are about as good; nil for none
 	loose    bool  // give up all preferences at first
 }

@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
@@ -37,6 +36,7 @@ func Solve(ctx context.Context, book *constraint.Book, options Options) Outcome 
 	p := newPlanner(ctx, constraint.NewState(book))
 	p.withdrawHopeless(options.Preempt)
 	s := &solver{planner: p, options: options, base: p.Clone(), pods: p.Unplaced()}
+	defer func() { s.closeBound.wait() }()
 	p.learnPrices()
 	s.solve()
 	if options.Preempt && p.preempt() {
@@ -56,8 +56,20 @@ type solver struct {
 	pods    int
 	proven  bool // no plan is better
 
-	patternDuals []float64 // by class, if patterns were solved for
+	bounded    []int // the pods, by class, that the bounds are for
+	looseBound float64
+	closeBound *background[float64]
 }
+
+// The default effort stops once the price is provably within closeEnough of the best, and tries
+// patterns while it may be further than roughGap.
+const (
+	closeEnough = 0.005
+	roughGap    = 0.015
+)
+
+// patternWork is what one pattern program may spend at the default effort.
+func (s *solver) patternWork() int { return 2_000_000 + 1500*min(s.pods, 30_000) }
 
 func (s *solver) solve() {
 	s.build()
@@ -66,20 +78,23 @@ func (s *solver) solve() {
 	if s.options.Effort == Fast || s.proven {
 		return
 	}
-	s.rebuild(tactics{offers: s.offers, trials: 6})
-	if s.gap() > 0.015 {
-		s.rebuild(tactics{offers: s.offers, trials: 6, patterns: true})
+	steps := 150_000 + 40*s.pods
+	if s.gap() > roughGap {
+		s.startCloseBound()
+		s.rebuild(tactics{offers: s.offers, trials: 6, patterns: s.patternWork()})
 	}
-	s.refine(1, 1)
+	if s.gap() > closeEnough {
+		s.rebuild(tactics{offers: s.offers, trials: 6})
+		s.improve(steps, new(dice))
+	}
 	s.exact(1_500_000)
 	s.polish()
 	if s.options.Effort == Default || s.proven {
 		return
 	}
-	s.rebuild(tactics{offers: s.offers, trials: 24, patterns: true})
-	for round := range 4 {
-		s.refine(4, dice(2+round))
-	}
+	s.rebuild(tactics{offers: s.offers, trials: 24})
+	s.rebuild(tactics{offers: s.offers, trials: 24, patterns: 6 * s.patternWork()})
+	s.improve(16*steps, new(dice(1)))
 	s.exact(30_000_000)
 	s.polish()
 }
@@ -102,32 +117,36 @@ func (s *solver) rebuild(t tactics) {
 	s.adopt(&q)
 }
 
-// refine runs the local search for a multiple of its usual steps.
-func (s *solver) refine(times int, seed dice) {
-	steps := times * min(400_000+s.pods*600, 2_000_000+s.pods*100)
-	s.improve(steps, &seed)
-}
-
-func (s *solver) placed() []int {
-	pods := slices.Clone(s.base.Left)
+// rebound brings the loose bound up to date with the pods that have a place.
+func (s *solver) rebound() {
+	placed := slices.Clone(s.base.Left)
 	for id, left := range s.Left {
-		pods[id] -= left
+		placed[id] -= left
 	}
-	return pods
-}
-
-func (s *solver) atBase() *planner {
+	if s.bounded != nil && slices.Equal(placed, s.bounded) {
+		return
+	}
+	s.closeBound.wait()
 	q := *s.planner
 	q.State = s.base
-	return &q
+	s.bounded, s.looseBound, s.closeBound = placed, q.fluidBound(placed, s.options.Preempt), nil
 }
 
-// gap returns the share of the price that is above the fluid bound.
+// startCloseBound works on the other bound while the search goes on.
+func (s *solver) startCloseBound() {
+	if s.rebound(); s.closeBound == nil && !s.options.Preempt {
+		base, pods, work := s.base.Clone(), s.bounded, s.patternWork()
+		s.closeBound = start(func() float64 { return newPlanner(s.ctx, base).patternBound(pods, work) })
+	}
+}
+
+// gap returns the share of the price that is above the loose bound.
 func (s *solver) gap() float64 {
 	if s.Price() == 0 {
 		return 0
 	}
-	return 1 - s.atBase().fluidBound(s.placed(), false)/float64(s.Price())
+	s.rebound()
+	return 1 - s.looseBound/float64(s.Price())
 }
 
 func (s *solver) bound() int64 {
@@ -137,9 +156,8 @@ func (s *solver) bound() int64 {
 	if price == 0 || s.proven && s.Tiers == 1 && !preferences && !s.options.Preempt {
 		return price
 	}
-	bound := s.atBase().fluidBound(s.placed(), s.options.Preempt)
-	if s.options.Effort > Fast && !s.options.Preempt && bound < 0.97*float64(price) {
-		bound = max(bound, s.atBase().patternBound(s.placed()))
+	if s.gap() > roughGap && s.options.Effort > Fast {
+		s.startCloseBound()
 	}
-	return min(price, int64(math.Max(0, bound)))
+	return min(price, int64(max(0, s.looseBound, s.closeBound.wait())))
 }
