@@ -91,20 +91,15 @@ func (p *planner) thinCrowds(s *stock, room func(*constraint.Host) model.Vector)
 	if len(p.Nodes) == 0 {
 		return
 	}
-	members := map[*crowd][]*model.Class{}
-	for _, l := range s.capped {
-		members[l.crowd] = append(members[l.crowd], l.class)
-	}
 	slices.SortStableFunc(s.crowds, func(a, b *crowd) int { return cmp.Compare(b.need(), a.need()) })
 	for i, c := range s.crowds {
 		if i >= counted {
 			c.left = 0
 			continue
 		}
-		smallest := leastRequest(members[c])
 		for _, h := range p.Hosts {
 			if h.Open && c.left > 0 {
-				c.left = max(0, c.left-min(c.rule.most, room(h).Times(smallest)))
+				c.left = max(0, c.left-min(c.rule.most, room(h).Times(c.least)))
 			}
 		}
 	}

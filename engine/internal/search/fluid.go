@@ -17,6 +17,9 @@ type basin struct {
 	sites  model.Set
 	amount []float64 // by resource, and last the hosts that they need to keep apart
 	price  []float64 // of one unit of each
+	// rule is the one that calls for the most hosts, and least what a host must hold to be of use to it.
+	rule  crowdRule
+	least model.Vector
 }
 
 // mostBasins bounds the rows of the relaxation. Leaving a basin out only loosens it.
@@ -40,7 +43,7 @@ func newTerrain(sets []model.Set, weights []float64, resources int) *terrain {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 	t := &terrain{above: make(map[model.SetID][]*basin, len(sets))}
 	add := func(sites model.Set) {
-		t.basins = append(t.basins, &basin{sites, make([]float64, resources+1), make([]float64, resources+1)})
+		t.basins = append(t.basins, &basin{sites: sites, amount: make([]float64, resources+1), price: make([]float64, resources+1)})
 	}
 	for _, i := range order {
 		known := slices.ContainsFunc(t.basins, func(b *basin) bool { return b.sites.ID() == sets[i].ID() })
@@ -154,9 +157,11 @@ func (p *planner) solveFluid(t *terrain, offers []int, supply []supplyRow) *quot
 				if amount <= 0 {
 					continue
 				}
-				room := 1.0
+				room := 0.0
 				if r < len(offer.Room) {
 					room = float64(offer.Room[r])
+				} else if offer.Room.Holds(b.least) {
+					room = 1
 				}
 				if room > 0 {
 					share := min(1, room/amount) // room beyond the whole demand is of no use

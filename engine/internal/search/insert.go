@@ -43,12 +43,18 @@ func (p *planner) newInserter(classes []*model.Class) *inserter {
 func leastRequest(classes []*model.Class) model.Vector {
 	var least model.Vector
 	for _, c := range classes {
-		if least == nil {
-			least = slices.Clone(c.Request)
-		}
-		for r, amount := range c.Request {
-			least[r] = min(least[r], amount)
-		}
+		least = lesser(least, c.Request)
+	}
+	return least
+}
+
+// lesser lowers least, which may be nil, to no more than request.
+func lesser(least, request model.Vector) model.Vector {
+	if least == nil {
+		return slices.Clone(request)
+	}
+	for r, amount := range request {
+		least[r] = min(least[r], amount)
 	}
 	return least
 }

@@ -53,9 +53,16 @@ func newKnapsack(site int, room model.Vector, lots []*lot) *knapsack {
 func (k *knapsack) price(values []float64) float64 {
 	k.items = k.items[:0]
 	for _, it := range k.fits {
-		if it.value, it.weight = values[it.row], it.lot.class.Request.Worth(k.blend); it.value > 0 {
+		if it.value = values[it.row]; it.value > 0 {
 			k.items = append(k.items, it)
 		}
+	}
+	return k.order()
+}
+
+func (k *knapsack) order() float64 {
+	for i := range k.items {
+		k.items[i].weight = k.items[i].lot.class.Request.Worth(k.blend)
 	}
 	slices.SortFunc(k.items, func(a, b item) int {
 		if x, y := a.value*b.weight, b.value*a.weight; x != y {
@@ -63,7 +70,7 @@ func (k *knapsack) price(values []float64) float64 {
 		}
 		return a.row - b.row
 	})
-	k.work += 4*len(k.items) + len(k.fits)
+	k.work += 4 * len(k.items)
 	copy(k.free, k.room)
 	return k.ceiling(0)
 }
@@ -161,20 +168,52 @@ func (k *knapsack) descend(from int, value float64) {
 	}
 }
 
-// prove returns a value that no load exceeds: floor if it can show that, and else as little more as it can.
-func (k *knapsack) prove(values []float64, floor float64) float64 {
-	ceiling := math.Inf(1)
-	for round := 0; round < 6 && ceiling > floor; round++ {
-		if round > 0 {
-			k.reblend(1 / float64(round))
-		}
-		ceiling = min(ceiling, k.price(values))
+// tune prices the items, drops those that another makes needless, and seeks the blend with the
+// lowest ceiling, which it returns. It stops once that is down to floor.
+func (k *knapsack) tune(values []float64, floor float64) float64 {
+	lowest := k.price(values)
+	if lowest <= floor {
+		return lowest
 	}
-	for slack := 0.01; floor < ceiling; slack *= 1.5 {
-		if k.search(floor, 3000) {
+	k.dropOutdone()
+	best := slices.Clone(k.blend)
+	for rate := 2.0; rate > 0.1 && lowest > floor; rate *= 0.85 {
+		k.reblend(rate)
+		if ceiling := k.order(); ceiling < lowest {
+			lowest = ceiling
+			copy(best, k.blend)
+		}
+	}
+	copy(k.blend, best)
+	return k.order()
+}
+
+// dropOutdone drops an item if as many of another as fit in its place are worth as much, and there is no end of those.
+func (k *knapsack) dropOutdone() {
+	kept := k.items[:0]
+	var endless []item
+	for _, it := range k.items {
+		k.work += len(endless)
+		if slices.ContainsFunc(endless, func(other item) bool {
+			return it.lot.class.Request.Holds(other.lot.class.Request) && float64(it.lot.class.Request.Times(other.lot.class.Request))*other.value >= it.value
+		}) {
+			continue
+		}
+		if kept = append(kept, it); it.most == k.room.Times(it.lot.class.Request) {
+			endless = append(endless, it)
+		}
+	}
+	k.items = kept
+}
+
+// prove returns a value that no load exceeds: floor if it can show that, and else as little more as it can.
+func (k *knapsack) prove(values []float64, floor float64, budget int) float64 {
+	ceiling := k.tune(values, floor)
+	for slack := 0.005; floor < ceiling; slack *= 1.3 {
+		if k.search(floor, budget) {
 			return k.best
 		}
-		floor = max(k.best*(1+slack), ceiling*slack)
+		floor = k.best + ceiling*slack
 	}
 	return ceiling
 }

@@ -76,7 +76,16 @@ func (t *terrain) pour(s *stock) {
 		for _, b := range t.above[c.sites] {
 			key, hosts := crowdIn{c.rule, b}, len(b.amount)-1
 			pods[key] += c.left
-			b.amount[hosts] = max(b.amount[hosts], math.Ceil(float64(pods[key])/float64(c.rule.most)))
+			if need := math.Ceil(float64(pods[key]) / float64(c.rule.most)); need > b.amount[hosts] {
+				b.amount[hosts], b.rule, b.least = need, c.rule, nil
+			}
+		}
+	}
+	for _, c := range s.crowds {
+		for _, b := range t.above[c.sites] {
+			if c.rule == b.rule {
+				b.least = lesser(b.least, c.least)
+			}
 		}
 	}
 }
@@ -179,7 +188,11 @@ func (k *packer) run() {
 		}
 		sortByNeed(k.urgent)
 		anchor := k.anchor()
-		if offer := k.choose(anchor); offer != model.None && k.commit(offer) {
+		offer := k.choose(anchor, k.withEscort(anchor))
+		if offer == model.None {
+			offer = k.choose(anchor, anchor.class.Request)
+		}
+		if offer != model.None && k.commit(offer) {
 			continue
 		}
 		shelved = append(shelved, take{anchor, anchor.left})
@@ -190,8 +203,23 @@ func (k *packer) run() {
 	}
 }
 
-// choose tries offers for the anchor, and leaves the best one's filling in k.best.
-func (k *packer) choose(anchor *lot) int {
+// withEscort adds to the anchor's request that of a pod which every machine must take, if there is one.
+func (k *packer) withEscort(anchor *lot) model.Vector {
+	for _, l := range k.urgent {
+		if l.crowd.need() < max(2, 0.9*l.aisle.hosts) || l.crowd == anchor.crowd {
+			break
+		}
+		if l.left > 0 && l.aisle.sites.Meets(anchor.aisle.sites) {
+			both := slices.Clone(anchor.class.Request)
+			both.AddCapped(l.class.Request, 1)
+			return both
+		}
+	}
+	return anchor.class.Request
+}
+
+// choose tries offers that hold the need for the anchor, and leaves the best one's filling in k.best.
+func (k *packer) choose(anchor *lot, need model.Vector) int {
 	q := k.quoted
 	best, bestScore, tries := model.None, 0.0, 0
 	// First come the offers that the relaxation still wants a whole machine of.
@@ -204,7 +232,7 @@ func (k *packer) choose(anchor *lot) int {
 			if tries >= k.trials && best != model.None || k.chance == nil && (q.worth[i]+1)/(q.cost[i]+1) < bestScore-0.005 {
 				break
 			}
-			if !anchor.aisle.sites.Has(site) || !k.Sites[site].Room.Holds(anchor.class.Request) || k.Launchable(site).Refused() {
+			if !anchor.aisle.sites.Has(site) || !k.Sites[site].Room.Holds(need) || k.Launchable(site).Refused() {
 				continue
 			}
 			tries++
@@ -241,8 +269,14 @@ func (k *packer) try(offer int, anchor *lot) (score float64, used int) {
 		worth += t.lot.class.Request.Worth(t.lot.aisle.price) * float64(t.pods)
 	}
 	for _, b := range k.terrain.basins {
-		if b.sites.Has(h.Site) {
-			worth += b.price[len(b.price)-1]
+		if price := b.price[len(b.price)-1]; price > 0 && b.sites.Has(h.Site) {
+			pods := 0
+			for _, t := range k.taken {
+				if t.lot.crowd != nil && t.lot.crowd.rule == b.rule {
+					pods += t.pods
+				}
+			}
+			worth += price * float64(pods) / float64(b.rule.most)
 		}
 	}
 	used = offer

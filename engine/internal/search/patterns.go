@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/lp"
 )
 
@@ -31,7 +32,7 @@ type pattern struct {
 
 // solvePatterns returns nil if there are too many lots.
 func (p *planner) solvePatterns(lots []*lot, offers []int, work int) *patternProgram {
-	if len(lots) > mostPatternRows {
+	if len(lots) == 0 || len(lots) > mostPatternRows {
 		return nil
 	}
 	g := &patternProgram{lots: lots, rows: map[*lot]int32{}, unit: 1}
@@ -86,10 +87,13 @@ func (g *patternProgram) generate(p *planner, work int) {
 				continue
 			}
 			k.work, k.pattern = 0, nil
-			if k.price(g.Duals()) > g.costs[i]*1.002 {
-				k.search(g.costs[i]*1.002, map[bool]int{false: 40, true: 400}[thorough])
+			if floor := g.costs[i] * 1.002; thorough && k.tune(g.Duals(), floor) > floor {
+				k.search(floor, 2000)
+			} else if !thorough && k.price(g.Duals()) > floor {
+				k.search(floor, 40)
+				k.reblend(0.3)
 			}
-			if k.reblend(0.7); k.pattern != nil {
+			if k.pattern != nil {
 				g.add(pattern{k.site, k.pattern}, g.costs[i])
 				added++
 			} else {
@@ -119,8 +123,9 @@ func (k *packer) launchPatterns(work int) {
 		return
 	}
 	for column, x := range g.Solution() {
+		// A load may list more of a lot than is left, if that lot is worth nothing.
 		load := g.patterns[column]
-		for ; x > 0.999 && !k.Launchable(load.site).Refused() && k.inStock(load.takes) && k.launchWith(load.site, load.takes); x-- {
+		for ; x > 0.999 && !k.Launchable(load.site).Refused() && k.launchWith(load.site, load.takes); x-- {
 			k.downsize(k.host)
 		}
 	}
@@ -130,16 +135,20 @@ func (k *packer) launchPatterns(work int) {
 // given, no host holds more value than its knapsack allows, so the machines must make up for what
 // the nodes cannot hold at no better than the best ratio of value to price (Farley's bound).
 func (p *planner) patternBound(pods []int, work int) float64 {
-	const mostNodes = 300
+	const mostNodes = 50
 	lots := p.lotsOf(pods)
-	var nodes []*knapsack
-	for _, h := range p.Hosts {
-		if h.Open && slices.ContainsFunc(lots, func(l *lot) bool { return l.sites.Has(h.Site) && h.Free.Holds(l.class.Request) }) {
-			if len(nodes) == mostNodes {
-				return 0
-			}
-			nodes = append(nodes, newKnapsack(h.Site, h.Free, lots))
-		}
+	if len(lots) > 4*mostPatternRows {
+		return 0
+	}
+	fits := func(l *lot, h *constraint.Host) bool { return h.Open && l.sites.Has(h.Site) && h.Free.Holds(l.class.Request) }
+	nodes := slices.DeleteFunc(slices.Clone(p.Hosts), func(h *constraint.Host) bool {
+		return !slices.ContainsFunc(lots, func(l *lot) bool { return fits(l, h) })
+	})
+	if len(nodes) > mostNodes { // so many would be allowed for too loosely, so only pods that fit none are counted
+		lots = slices.DeleteFunc(lots, func(l *lot) bool {
+			return slices.ContainsFunc(nodes, func(h *constraint.Host) bool { return fits(l, h) })
+		})
+		nodes = nil
 	}
 	g := p.solvePatterns(lots, p.offers, work)
 	if g == nil {
@@ -150,15 +159,15 @@ func (p *planner) patternBound(pods []int, work int) float64 {
 		values[row] = max(values[row], 0)
 		total += values[row] * float64(l.left)
 	}
-	for _, k := range nodes {
-		total -= k.prove(values, 0)
+	for _, h := range nodes {
+		total -= newKnapsack(h.Site, h.Free, lots).prove(values, 0, 50)
 	}
 	ratio := 1.004
 	for i, k := range g.knapsacks {
 		if p.expired() {
 			return 0
 		}
-		if most := k.prove(values, ratio*g.costs[i]); most > ratio*g.costs[i] {
+		if most := k.prove(values, ratio*g.costs[i], work/1000); most > ratio*g.costs[i] {
 			if g.costs[i] == 0 {
 				return 0
 			}

@@ -31,7 +31,8 @@ type shelf struct {
 // A crowd is pods of which one host takes only so many together.
 type crowd struct {
 	crowdKey
-	left int
+	left  int
+	least model.Vector // of its pods' requests
 }
 
 type crowdKey struct {
@@ -96,7 +97,7 @@ func (p *planner) arrange(lots []*lot, mask model.Set) *stock {
 				l.crowd = &crowd{crowdKey: key}
 				crowds[key], s.crowds = l.crowd, append(s.crowds, l.crowd)
 			}
-			s.capped = append(s.capped, l)
+			s.capped, l.crowd.least = append(s.capped, l), lesser(l.crowd.least, request)
 		}
 		place := shelfKey{l.aisle, p.shape(request)}
 		sh := shelves[place]
@@ -104,11 +105,9 @@ func (p *planner) arrange(lots []*lot, mask model.Set) *stock {
 			sh = &shelf{share: slices.Repeat([]float64{math.Inf(1)}, width)}
 			shelves[place], l.aisle.shelves = sh, append(l.aisle.shelves, sh)
 		}
-		if sh.lots = append(sh.lots, l); s.smallest == nil {
-			s.smallest = slices.Clone(request)
-		}
+		sh.lots, s.smallest = append(sh.lots, l), lesser(s.smallest, request)
 		for r, amount := range request {
-			sh.share[r], s.smallest[r] = min(sh.share[r], float64(amount)/l.size), min(s.smallest[r], amount)
+			sh.share[r] = min(sh.share[r], float64(amount)/l.size)
 		}
 		left := l.left
 		l.left = 0
