@@ -223,7 +223,7 @@ func TestInvalidInputNamesSourceObjectAndField(t *testing.T) {
 	client := startServer(t, Config{Limits: InputLimits{MaxPods: 1000}}).client(t, clients.Options{})
 	for want, spoil := range map[string]func(*stowagev1.SolveRequest){
 		"Deployment default/web: spec.replicas": func(r *stowagev1.SolveRequest) { r.Objects = textRequest(deployment("web", -1, "1")).Objects },
-		"1,000":                                 func(r *stowagev1.SolveRequest) { r.Objects = textRequest(deployment("web", 1001, "1")).Objects },
+		"limit of 1000 pods":                    func(r *stowagev1.SolveRequest) { r.Objects = textRequest(deployment("web", 1001, "1")).Objects },
 		"Provisioner general: limits[cpu]":      func(r *stowagev1.SolveRequest) { r.Provisioners[0].Limits["cpu"] = "lots" },
 		"InstanceType medium: capacity[memory]": func(r *stowagev1.SolveRequest) { r.InstanceTypes[0].Capacity["memory"] = "8GB" },
 		"price":                                 func(r *stowagev1.SolveRequest) { r.InstanceTypes[0].Offerings[0].Price = math.NaN() },

@@ -55,10 +55,10 @@ func (s *solverService) job(ctx context.Context, req *stowagev1.SolveRequest) jo
 	return job{
 		CallOptions: CallOptions{Limits: config.Limits, OnPhase: func(phase engine.Phase) { c.phases.Begin(string(phase)) }},
 		maxTime:     config.MaxSolveTime,
-		afterRead: func(ctx context.Context, _ *engine.Input) error {
-			pods := len(req.GetPods())
-			for _, pod := range req.GetPods() {
-				pods += len(pod.GetCopies())
+		afterRead: func(ctx context.Context, in *engine.Input) error {
+			pods := in.Pods()
+			for _, headroom := range req.GetOptions().GetHeadroom() {
+				pods += max(0, int(headroom.GetReplicas()))
 			}
 			if req != nil {
 				req.Reset() // the input has all that is needed of it
