@@ -80,7 +80,8 @@ func TestFilesFoldersAndStandardInputGiveOnePlan(t *testing.T) {
 }
 
 func TestDrainBySelectorLaunchesNothingInTheZone(t *testing.T) {
-	o := invoke(t, "", "solve", "-f", oversizedExample, "-o", "json", "--drain", "topology.kubernetes.io/zone!=us-east-1c").exits(exitOK)
+	o := invoke(t, "", "solve", "-f", oversizedExample, "-o", "json",
+		"--drain", "topology.kubernetes.io/zone!=us-east-1c", "--drain", "node-3").exits(exitOK)
 	plan := decoded(o, &stowagev1.Plan{})
 	if len(plan.GetMachines()) == 0 {
 		t.Error("the nodes that are left cannot hold every pod, yet nothing is launched")

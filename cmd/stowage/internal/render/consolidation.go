@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 )
@@ -29,7 +28,7 @@ func Consolidation(w io.Writer, c *stowagev1.Consolidation, layout Layout) error
 }
 
 func (p *page) kept(c *stowagev1.Consolidation) {
-	why := func(k *stowagev1.KeptNode) string { return keepWords(k.GetReason()) + ": " + k.GetMessage() }
+	why := func(k *stowagev1.KeptNode) string { return enumWords(k.GetReason()) + ": " + k.GetMessage() }
 	t := newTable(">NODES", "SUCH AS", "WHY")
 	if p.Wide {
 		t = newTable("NODE", "WHY")
@@ -44,10 +43,6 @@ func (p *page) kept(c *stowagev1.Consolidation) {
 		}
 	}
 	p.section("Nodes that stay", t)
-}
-
-func keepWords(reason stowagev1.KeepReason) string {
-	return strings.Replace(enumWords(reason), "do not disrupt", "do-not-disrupt", 1)
 }
 
 func savingSentence(c *stowagev1.Consolidation) string {

@@ -41,7 +41,7 @@ func ConsolidationReport(w io.Writer, c *stowagev1.Consolidation) error {
 		PerHour: c.GetSavingPerHour(), RemovedPrice: price, Nodes: len(c.GetRemovals()), Pods: pods,
 		Removals: listOf(c.GetRemovals()),
 		Kept: each(keptByReason(c), func(nodes []*stowagev1.KeptNode) keptGroup {
-			return keptGroup{keepWords(nodes[0].GetReason()), listOf(nodes)}
+			return keptGroup{enumWords(nodes[0].GetReason()), listOf(nodes)}
 		}),
 	}
 	return r.write(w)

@@ -72,8 +72,10 @@ func enumWords(value fmt.Stringer) string {
 	if _, rest, ok := strings.Cut(name, "REASON_"); ok {
 		name = rest
 	}
-	return strings.ToLower(strings.ReplaceAll(name, "_", " "))
+	return strings.ToLower(wordBreaks.Replace(name))
 }
+
+var wordBreaks = strings.NewReplacer("DO_NOT_DISRUPT", "do-not-disrupt", "ANTI_", "anti-", "_", " ")
 
 // some lists the first few of total names: "a, b and 7 more".
 func some(names []string, total, few int) string {
