@@ -147,6 +147,9 @@ func skippedKind(t typeMeta) *note {
 	if likely := nearest(strings.TrimSuffix(t.kind, "s"), kindNames); likely+"s" == t.kind && sharesGroup(t, likely) {
 		return warning("did you mean the kind " + likely + "?")
 	}
+	if !isLabelValue(t.kind) {
+		return warning("its kind holds characters that no kind has")
+	}
 	if t.group() == "stowage.dev" {
 		return warning("the only kind of stowage.dev is InstanceType")
 	}
