@@ -131,7 +131,8 @@ func (f *fleet) startClaims() {
 		}
 		node.Labels = merged(claim.Metadata.Labels, node.Labels)
 		for _, r := range claim.Spec.Requirements {
-			if r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 {
+			// A claim that is yet to be launched lists its first choice first.
+			if _, settled := node.Labels[r.Key]; !settled && r.Operator == corev1.NodeSelectorOpIn {
 				node.Labels[r.Key] = r.Values[0]
 			}
 		}

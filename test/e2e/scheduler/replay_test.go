@@ -190,6 +190,10 @@ func crowd(s *script) {
 	}
 }
 
+func retype(instanceType string) func(*script) {
+	return func(s *script) { s.plan.Machines[0].InstanceType = instanceType }
+}
+
 func reverse(s *script) { slices.Reverse(s.order) }
 
 func spareVictims(s *script) { s.plan.Evictions = nil }
@@ -206,7 +210,7 @@ func (r *referee) testBrokenPlans(t *testing.T) {
 		{"host-port-one-replica-a-machine", crowd, "free ports"},
 		{"zonal-anti-affinity-one-round", crowd, "anti-affinity rules"},
 		{"spread-empty-zones-count", crowd, "topology spread constraints"},
-		{"attach-limit-new-machine", crowd, "max volume count"},
+		{"attach-limit-new-machine", retype("two-disks"), "max volume count"},
 		{"affinity-chain-in-one-batch", reverse, "pod affinity rules"},
 		{"preempt-lowest-and-fewest", spareVictims, "Insufficient cpu"},
 	} {
