@@ -15,7 +15,7 @@ import (
 	"github.com/stowage-project/stowage/test/internal/workload"
 )
 
-var settleOn = flag.String("settle", "services-200 plain-300", "folders of manifests, or names of generated workloads, for TestSettle")
+var settleOn = flag.String("settle", "services-300 plain-300", "folders of manifests, or names of generated workloads, for TestSettle")
 
 // TestSettle checks that a plan's saving survives a real kube-scheduler.
 func TestSettle(t *testing.T) {
