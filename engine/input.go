@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stowage-project/stowage/engine/internal/admit"
+	"github.com/stowage-project/stowage/engine/internal/background"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
 )
 
@@ -90,10 +91,13 @@ func (in *Input) AddProtobuf(src Source, data []byte) {
 // AddObjects takes k8s.io/api values, and Unstructured ones for other kinds. It does not change
 // them, and they must not change while the Input is in use.
 func (in *Input) AddObjects(src Source, objects ...runtime.Object) {
-	in.add(src, func() {}, func(h manifest.Hint, s manifest.Sink) {
-		for _, object := range objects {
-			in.decoder.Runtime(h, object, s)
-		}
+	const worthACore = 2000
+	background.Split(objects, worthACore, func(part []runtime.Object) {
+		in.add(src, func() {}, func(h manifest.Hint, s manifest.Sink) {
+			for _, object := range part {
+				in.decoder.Runtime(h, object, s)
+			}
+		})
 	})
 }
 

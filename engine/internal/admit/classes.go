@@ -53,7 +53,7 @@ func (c *compiler) formClasses() {
 	c.mergeDrafts(list)
 
 	var print fingerprint
-	classes, spares := make(map[string]*model.Class, len(c.sizes)), 0
+	classes, spares := make(map[string]*model.Class, len(c.sizes.slots)), 0
 	var class *model.Class
 	for i := range c.candidates {
 		cand, profile := &c.candidates[i], ofCandidate[i].Profile

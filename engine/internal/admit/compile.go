@@ -109,7 +109,7 @@ type compiler struct {
 	hostByName map[string]*host
 	daemons    []*daemon
 	candidates []candidate
-	sizes      map[sizeKey]*size
+	sizes      recent[sizeKey, size]
 	// firstAttachment is the first resource that counts attached volumes.
 	firstAttachment int
 
@@ -154,7 +154,7 @@ func newCompiler(s *Store, options Options) (*compiler, error) {
 	}
 	c := &compiler{
 		options: options, problem: &model.Problem{}, maxPods: s.maxPods,
-		templates: newDigester(&shapes{}), lastReplica: map[string]int{}, boundTo: map[*pod]string{}, sizes: map[sizeKey]*size{},
+		templates: newDigester(&shapes{}), lastReplica: map[string]int{}, boundTo: map[*pod]string{},
 		topology: newTopology(), running: map[runningKey]*model.Class{}, workloadIndex: map[workloadKey]int{},
 	}
 	c.templates.trusting = true
@@ -232,16 +232,8 @@ func (c *compiler) gatherSpares() {
 
 func (c *compiler) readTraits() {
 	c.countClaimUsers()
-	var last *pod
-	var known traits
 	read := func(p *pod, candidate bool) traits {
-		// Replicas come one after another.
-		if last == nil || p.spec != last.spec || p.labels != last.labels || p.meta.admitted != last.meta.admitted ||
-			p.namespace != last.namespace || p.terminating != last.terminating || (p.node == "") != (last.node == "") {
-			known.size, known.who = c.sizeOf(p), c.personaOf(p, candidate)
-		}
-		last, known.volumes, known.member = p, c.claimsOf(p, candidate), c.membershipOf(p)
-		return known
+		return traits{c.sizeOf(p), c.personaOf(p, candidate), c.claimsOf(p, candidate), c.membershipOf(p)}
 	}
 	for i := range c.candidates {
 		c.candidates[i].traits = read(c.candidates[i].pod, true)

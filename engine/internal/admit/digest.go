@@ -25,7 +25,7 @@ type table[T any] struct {
 }
 
 // intern returns the table's value for the key, and the key as a string that may be kept.
-func (t *table[T]) intern(key []byte, build func() *T) (*T, string) {
+func (t *table[T]) intern(key []byte, build func(serial int) *T) (*T, string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.values == nil {
@@ -34,7 +34,7 @@ func (t *table[T]) intern(key []byte, build func() *T) (*T, string) {
 	text := string(key)
 	value := t.values[text]
 	if value == nil {
-		value = build()
+		value = build(len(t.values))
 		t.values[text] = value
 	}
 	return value, text
@@ -114,7 +114,11 @@ func (d *digester) labelSet(labels map[string]string, faults *[]manifest.Fault) 
 			return nil
 		}
 	}
-	set, key := d.shared.labels.intern(d.print.bytes, func() *labelSet { return newLabelSet(labels) })
+	set, key := d.shared.labels.intern(d.print.bytes, func(serial int) *labelSet {
+		set := newLabelSet(labels)
+		set.serial = serial
+		return set
+	})
 	d.labels[key] = set
 	return set
 }
@@ -148,7 +152,7 @@ func (d *digester) meta(whole *corev1.Pod, faults *[]manifest.Fault) *meta {
 			return nil
 		}
 	}
-	shared, key := d.shared.metas.intern(d.print.bytes, func() *meta { kept := m; return &kept })
+	shared, key := d.shared.metas.intern(d.print.bytes, func(int) *meta { kept := m; return &kept })
 	d.metas[key] = shared
 	return shared
 }
@@ -188,10 +192,10 @@ func (d *digester) spec(whole *corev1.Pod, faults *[]manifest.Fault) *spec {
 	s := &spec{resources: whole.Spec.Resources, overhead: whole.Spec.Overhead, warnings: warnings}
 	s.containers = trimContainers(whole.Spec.Containers, whole.Status.ContainerStatuses)
 	s.initContainers = trimContainers(whole.Spec.InitContainers, whole.Status.InitContainerStatuses)
-	s.rules, _ = d.shared.rules.intern(d.print.bytes[:rulesEnd], func() *rules {
+	s.rules, _ = d.shared.rules.intern(d.print.bytes[:rulesEnd], func(int) *rules {
 		return newRules(&whole.Spec, slices.Clone(d.ports), string(d.print.bytes[:tolerationsEnd]))
 	})
-	s, key := d.shared.specs.intern(d.print.bytes, func() *spec { return s })
+	s, key := d.shared.specs.intern(d.print.bytes, func(serial int) *spec { s.serial = serial; return s })
 	d.specs[key] = s
 	return s
 }

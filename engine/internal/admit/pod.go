@@ -56,6 +56,7 @@ type spec struct {
 	overhead                   corev1.ResourceList
 	rules                      *rules
 	warnings                   []manifest.Warning
+	serial                     int // see recent
 }
 
 type container struct {
@@ -89,6 +90,7 @@ type claimTemplate struct {
 
 // A labelSet has the few labels that are read for every pod looked up once.
 type labelSet struct {
+	serial    int // see recent
 	values    map[string]string
 	podGroup  string // of scheduler-plugins
 	component string // pd, tikv or tidb, if the pod is of a TiDB cluster

@@ -56,7 +56,7 @@ func (c *compiler) sizeOf(p *pod) *size {
 	if len(c.limitRanges) > 0 && !p.meta.admitted && p.node == "" && c.limitRanges[p.namespace] != nil {
 		key.namespace = p.namespace
 	}
-	if known := c.sizes[key]; known != nil {
+	if known := c.sizes.get(p.spec.serial, key); known != nil {
 		return known
 	}
 	overhead := p.spec.overhead
@@ -64,7 +64,7 @@ func (c *compiler) sizeOf(p *pod) *size {
 		overhead = class.Overhead.PodFixed
 	}
 	s := newSize(p.spec, defaultRequests(c.limitRanges[key.namespace]), overhead)
-	c.sizes[key] = s
+	c.sizes.put(p.spec.serial, key, s)
 	return s
 }
 

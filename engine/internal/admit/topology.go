@@ -56,7 +56,7 @@ type scopeKey struct {
 }
 
 type topology struct {
-	personas   map[personaKey]*persona
+	personas   recent[personaKey, persona]
 	list       []*persona
 	index      selectorIndex
 	selectors  map[string]int
@@ -71,7 +71,7 @@ type topology struct {
 
 func newTopology() topology {
 	return topology{
-		personas: map[personaKey]*persona{}, selectors: map[string]int{}, repulsions: map[podRule]*repulsion{}, repelling: map[int][]*repulsion{},
+		selectors: map[string]int{}, repulsions: map[podRule]*repulsion{}, repelling: map[int][]*repulsion{},
 		scopes: map[scopeKey]int{}, tallies: map[tallyKey]int{}, bySelector: map[int][]tallyKey{}, named: map[string]int{},
 	}
 }
@@ -89,10 +89,11 @@ func (t *topology) selector(s podSelector) int {
 // personaOf reads of a running pod only its required anti-affinity, which is all that binds others.
 func (c *compiler) personaOf(p *pod, candidate bool) *persona {
 	t, key := &c.topology, personaKey{labelled{p.namespace, p.labels}, p.spec.rules, p.terminating}
-	who := t.personas[key]
+	who := t.personas.get(p.labels.serial, key)
 	if who == nil {
 		who = &persona{personaKey: key}
-		t.personas[key], t.list = who, append(t.list, who)
+		t.personas.put(p.labels.serial, key, who)
+		t.list = append(t.list, who)
 		for _, term := range deref(key.rules.affinity.PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution {
 			who.repulsion = append(who.repulsion, c.termRule(who, &term, 0))
 		}

@@ -140,7 +140,9 @@ func (p *planner) patternBound(pods []int, work int) float64 {
 	if len(lots) > 4*mostPatternRows {
 		return 0
 	}
-	fits := func(l *lot, h *constraint.Host) bool { return h.Open && l.sites.Has(h.Site) && h.Free.Holds(l.class.Request) }
+	fits := func(l *lot, h *constraint.Host) bool {
+		return h.Open && l.sites.Has(h.Site) && h.Free.Holds(l.class.Request)
+	}
 	nodes := slices.DeleteFunc(slices.Clone(p.Hosts), func(h *constraint.Host) bool {
 		return !slices.ContainsFunc(lots, func(l *lot) bool { return fits(l, h) })
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stowage-project/stowage/engine/internal/background"
 	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
@@ -36,7 +37,7 @@ func Solve(ctx context.Context, book *constraint.Book, options Options) Outcome 
 	p := newPlanner(ctx, constraint.NewState(book))
 	p.withdrawHopeless(options.Preempt)
 	s := &solver{planner: p, options: options, base: p.Clone(), pods: p.Unplaced()}
-	defer func() { s.closeBound.wait() }()
+	defer func() { s.closeBound.Wait() }()
 	p.learnPrices()
 	s.solve()
 	if options.Preempt && p.preempt() {
@@ -58,7 +59,7 @@ type solver struct {
 
 	bounded    []int // the pods, by class, that the bounds are for
 	looseBound float64
-	closeBound *background[float64]
+	closeBound *background.Task[float64]
 }
 
 // The default effort stops once the price is provably within closeEnough of the best, and tries
@@ -126,7 +127,7 @@ func (s *solver) rebound() {
 	if s.bounded != nil && slices.Equal(placed, s.bounded) {
 		return
 	}
-	s.closeBound.wait()
+	s.closeBound.Wait()
 	q := *s.planner
 	q.State = s.base
 	s.bounded, s.looseBound, s.closeBound = placed, q.fluidBound(placed, s.options.Preempt), nil
@@ -136,7 +137,7 @@ func (s *solver) rebound() {
 func (s *solver) startCloseBound() {
 	if s.rebound(); s.closeBound == nil && !s.options.Preempt {
 		base, pods, work := s.base.Clone(), s.bounded, s.patternWork()
-		s.closeBound = start(func() float64 { return newPlanner(s.ctx, base).patternBound(pods, work) })
+		s.closeBound = background.Start(func() float64 { return newPlanner(s.ctx, base).patternBound(pods, work) })
 	}
 }
 
@@ -159,5 +160,5 @@ func (s *solver) bound() int64 {
 	if s.gap() > roughGap && s.options.Effort > Fast {
 		s.startCloseBound()
 	}
-	return min(price, int64(max(0, s.looseBound, s.closeBound.wait())))
+	return min(price, int64(max(0, s.looseBound, s.closeBound.Wait())))
 }
