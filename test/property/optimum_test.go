@@ -41,6 +41,7 @@ type outcomes struct{ decided, undecided int }
 // planIsOptimal compares the engine's plan with the best of all valid ones, by pods placed in order
 // of priority, then price, then machines.
 func (o *outcomes) planIsOptimal(ctx context.Context, w *world) error {
+	w.Options.IgnorePreferences = true // placement policies bring preferences of their own
 	plan, err := w.solve(ctx)
 	if err != nil {
 		return err
@@ -49,8 +50,7 @@ func (o *outcomes) planIsOptimal(ctx context.Context, w *world) error {
 	if err != nil {
 		return err
 	}
-	// A previous node is a preference, and so ranks above price.
-	if len(b.pods) > mostPods || strings.Contains(w.YAML(), "stowage.dev/previous-node") {
+	if len(b.pods) > mostPods || w.narrowsStandIns() {
 		o.undecided++
 		return nil
 	}

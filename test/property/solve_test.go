@@ -91,6 +91,7 @@ func noPodCouldBeAdded(ctx context.Context, w *world) error {
 }
 
 func noPodCouldMoveToNode(ctx context.Context, w *world) error {
+	w.Options.IgnorePreferences = true // placement policies bring preferences of their own
 	plan, err := w.solve(ctx)
 	if err != nil {
 		return err

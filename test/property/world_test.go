@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -199,4 +200,13 @@ func (p *pool) labelChoices() []map[string]string {
 		choices = more
 	}
 	return choices
+}
+
+var typeTopology = regexp.MustCompile(`topologyKey: (kubernetes.io/arch|karpenter.sh/capacity-type|example.com/family|node.kubernetes.io/instance-type)`)
+
+// narrowsStandIns reports whether the engine may count fewer stand-ins for minValues than the
+// verifier accepts: by design, it takes none that lies in another domain of some rule between pods.
+func (w *world) narrowsStandIns() bool {
+	text := w.YAML()
+	return strings.Contains(text, "minValues:") && typeTopology.MatchString(text)
 }

@@ -1,6 +1,10 @@
 package constraint
 
-import "github.com/stowage-project/stowage/engine/internal/model"
+import (
+	"slices"
+
+	"github.com/stowage-project/stowage/engine/internal/model"
+)
 
 // A Refusal is why one host turned one class away. The zero value means it did not.
 type Refusal struct {
@@ -60,7 +64,10 @@ func (s *State) Takes(c *model.Class, v *Variant, h *Host, want int) int {
 // anti-affinity. It leaves minValues to Valid.
 func (s *State) Coexists(c *model.Class, v *Variant, h *Host) bool {
 	s.Steps++
-	if r := s.checkRoom(c, h); r.Refused() && r.Rule != model.MinTypes {
+	if r := s.checkRoom(c, v, h); r.Refused() && r.Rule != model.MinTypes {
+		return false
+	}
+	if v.PerHost > 0 && slices.ContainsFunc(h.Seats, func(seat Seat) bool { return seat.Variant == v && seat.Pods >= v.PerHost }) {
 		return false
 	}
 	for _, guards := range [][]model.Guard{c.Guards, v.Narrow} {
@@ -74,13 +81,13 @@ func (s *State) Coexists(c *model.Class, v *Variant, h *Host) bool {
 }
 
 func (s *State) checkHost(c *model.Class, v *Variant, h *Host) Refusal {
-	if r := s.checkRoom(c, h); r.Refused() || len(v.Narrow) == 0 {
+	if r := s.checkRoom(c, v, h); r.Refused() || len(v.Narrow) == 0 {
 		return r
 	}
 	return s.checkGuards(v.Narrow, s.placeOf(h))
 }
 
-func (s *State) checkRoom(c *model.Class, h *Host) Refusal {
+func (s *State) checkRoom(c *model.Class, v *Variant, h *Host) Refusal {
 	need := c.Request
 	if len(c.Shared) > 0 {
 		need = h.withAttachments(c, s.scratch)
@@ -95,7 +102,7 @@ func (s *State) checkRoom(c *model.Class, h *Host) Refusal {
 		return r
 	}
 	if s.hasMinValues(h) {
-		return s.checkMinValues(h, c, need)
+		return s.checkMinValues(h, v, need)
 	}
 	return Refusal{}
 }

@@ -108,8 +108,8 @@ func (s *State) Varied(h *Host) bool {
 	return !s.hasMinValues(h) || !s.checkMinValues(h, nil, nil).Refused()
 }
 
-// checkMinValues asks whether enough offers could serve a machine with one more pod of c, if c is not nil.
-func (s *State) checkMinValues(h *Host, c *model.Class, need model.Vector) Refusal {
+// checkMinValues asks whether enough offers could serve a machine with one more pod, if v is not nil.
+func (s *State) checkMinValues(h *Host, v *Variant, need model.Vector) Refusal {
 	offer := &s.Sites[h.Site]
 	family := s.Families[offer.Family]
 	for i, rule := range s.Pools[offer.Pool].MinValues {
@@ -119,7 +119,7 @@ func (s *State) checkMinValues(h *Host, c *model.Class, need model.Vector) Refus
 		for at := len(family) - 1; at >= 0 && len(values) < rule.Count; at-- {
 			site := family[at]
 			value := rule.Label.Of[site]
-			if value != model.None && !slices.Contains(values, value) && (c == nil || c.Sites.Has(site)) && s.StandsIn(h, site, need) {
+			if value != model.None && !slices.Contains(values, value) && (v == nil || v.Sites.Has(site)) && s.StandsIn(h, site, need) {
 				values = append(values, value)
 			}
 		}

@@ -34,9 +34,9 @@ const (
 	stagePort
 	stageVolume
 	stageOtherPods
-	stageMinValues
 	stageSoldOut
 	stageLimit
+	stageMinValues
 	stageAccepted
 )
 

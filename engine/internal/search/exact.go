@@ -7,8 +7,12 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
 
-// mostExactPods is the size up to which trying everything has a chance.
-const mostExactPods = 40
+// Up to fewPods, trying everything nearly always finishes. Up to mostExactPods it has a chance, if
+// they are of few classes.
+const (
+	fewPods       = 10
+	mostExactPods = 32
+)
 
 // An exhaustive search tries every way to share pods out among nodes and machines. A machine always
 // has the best offer that holds its pods so far, so the state's score never overstates what can
@@ -194,11 +198,12 @@ func (e *exhaustive) conclude() {
 	mark := e.base.Mark()
 	e.relaunch(e.bins, mark)
 	e.base.Rollback(mark)
+	e.Steps, e.base.Steps = e.Steps+e.base.Steps, 0
 }
 
 func (e *exhaustive) relaunch(bins []*bin, start constraint.Mark) {
 	s := e.base
-	if e.Steps += 2; e.Steps > e.end {
+	if e.Steps += 2; e.Steps+s.Steps > e.end {
 		e.complete = false
 		return
 	}

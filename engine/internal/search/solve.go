@@ -74,7 +74,7 @@ func (s *solver) patternWork() int { return 2_000_000 + 1500*min(s.pods, 30_000)
 
 func (s *solver) solve() {
 	s.build()
-	s.exact(20_000)
+	s.exact(5_000)
 	s.polish()
 	if s.options.Effort == Fast || s.proven {
 		return
@@ -88,7 +88,7 @@ func (s *solver) solve() {
 		s.rebuild(tactics{offers: s.offers, trials: 6})
 		s.improve(steps, new(dice))
 	}
-	s.exact(1_500_000)
+	s.exact(250_000)
 	s.polish()
 	if s.options.Effort == Default || s.proven {
 		return
@@ -96,11 +96,14 @@ func (s *solver) solve() {
 	s.rebuild(tactics{offers: s.offers, trials: 24})
 	s.rebuild(tactics{offers: s.offers, trials: 24, patterns: 6 * s.patternWork()})
 	s.improve(16*steps, new(dice(1)))
-	s.exact(30_000_000)
+	s.exact(4_000_000)
 	s.polish()
 }
 
 func (s *solver) exact(steps int) {
+	if s.pods <= fewPods {
+		steps *= 6
+	}
 	if s.pods <= mostExactPods && !s.proven && !s.expired() {
 		s.proven = s.solveExactly(s.base, steps)
 	}
