@@ -16,5 +16,5 @@ bench-go: ## Run the Go benchmarks of the engine's interface.
 	$(GO) test -run '^$$' -bench . $(TESTFLAGS) ./test/bench
 
 bench-check: bin/bench-driver bin/karpenter ## Check the comparison itself, at a small size.
-	$(GO) test -C test/karpenter ./...
+	$(GO) test -C test/karpenter $(TESTFLAGS) ./...
 	bin/bench-driver -runs 1 -out bin/bench-check services-100 gpu-50 busy-20 stuck-50
