@@ -158,6 +158,7 @@ func (r *reporter) reportMachines() {
 	hosts := slices.DeleteFunc(slices.Clone(r.state.Machines()), func(h *constraint.Host) bool { return !h.Open })
 	slices.SortStableFunc(hosts, func(a, b *constraint.Host) int { return cmp.Or(sites[a.Site].Pool-sites[b.Site].Pool, b.Site-a.Site) })
 	number := 0
+	var alternatives []int // like machines come in runs, and share them
 	for i, h := range hosts {
 		site := &sites[h.Site]
 		pool := r.Pools[site.Pool]
@@ -176,7 +177,10 @@ func (r *reporter) reportMachines() {
 		m.Labels[corev1.LabelHostname] = m.Name
 		m.Pods, m.Workloads = r.name(h)
 		m.HeadroomOnly = len(m.Pods) == 0
-		for _, other := range r.state.Alternatives(h, mostAlternatives) {
+		if i == 0 || hosts[i-1].Site != h.Site || !slices.Equal(hosts[i-1].Seats, h.Seats) || len(r.state.LocalVolumes) > 0 {
+			alternatives = r.state.Alternatives(h, mostAlternatives)
+		}
+		for _, other := range alternatives {
 			m.Alternatives = append(m.Alternatives, Alternative{sites[other].Name, sites[other].CapacityType, r.Price(other)})
 		}
 		r.plan.Machines, r.plan.Summary.PodsOnMachines = append(r.plan.Machines, m), r.plan.Summary.PodsOnMachines+len(m.Pods)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
@@ -28,6 +29,7 @@ type atlas struct {
 	meets        map[[2]model.SetID]model.Set
 	lists        map[listKey][]int
 	masks        map[*int]model.Set
+	kinds        map[*int][]int
 	equipped     []model.Set // by resource: the sites that have any
 	cells        map[cellKey][]*cell
 
@@ -48,7 +50,7 @@ type tierKey struct {
 func newAtlas(b *constraint.Book) *atlas {
 	a := &atlas{
 		book: b, ranked: slices.Clone(b.Shortlist), followers: make([][]*model.Profile, len(b.Tallies)),
-		meets: map[[2]model.SetID]model.Set{}, lists: map[listKey][]int{}, masks: map[*int]model.Set{}, cells: map[cellKey][]*cell{},
+		meets: map[[2]model.SetID]model.Set{}, lists: map[listKey][]int{}, masks: map[*int]model.Set{}, kinds: map[*int][]int{}, cells: map[cellKey][]*cell{},
 		equipped: make([]model.Set, len(b.Resources)), tiers: map[tierKey][]int{}, variantCells: map[*constraint.Variant][]*cell{},
 		everywhere: model.SetOf(len(b.Sites), func(int) bool { return true }),
 	}
@@ -134,6 +136,24 @@ func (a *atlas) mask(offers []int) model.Set {
 		a.masks[&offers[0]] = a.pool.Intern(set)
 	}
 	return a.masks[&offers[0]]
+}
+
+// kindsOf numbers a list of offers that never changes by their shape and size.
+func (a *atlas) kindsOf(offers []int) []int {
+	if a.kinds[&offers[0]] == nil {
+		numbers, kinds := map[[2]uint64]int{}, make([]int, len(offers))
+		for i, site := range offers {
+			size := a.book.Sites[site].Allocatable
+			_, octave := math.Frexp(float64(size[model.CPU]))
+			key := [2]uint64{a.shape(size), uint64(octave)}
+			if _, known := numbers[key]; !known {
+				numbers[key] = len(numbers)
+			}
+			kinds[i] = numbers[key]
+		}
+		a.kinds[&offers[0]] = kinds
+	}
+	return a.kinds[&offers[0]]
 }
 
 // suited narrows sites to those that have each of the rarer resources that a class asks for.

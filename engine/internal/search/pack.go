@@ -16,7 +16,13 @@ type packer struct {
 	offers  []int
 	terrain *terrain
 	quoted  *quote
-	ranking []int  // indices into offers, the most promising first
+	ranking []int     // indices into offers, the most promising first
+	promise []float64 // by offer: its worth for its cost, if it could be filled
+	// Offers of one kind have about the same shape and size. Letdown says, by kind, how far the last
+	// one tried fell short of its promise.
+	kind    []int
+	letdown []float64
+	tried   []int
 	urgent  []*lot // those that need most of the machines to come, so that each must take some
 	due     float64
 
@@ -29,7 +35,9 @@ const requoteShare = 0.12
 
 func (p *planner) newPacker(lots []*lot, offers []int) *packer {
 	k := &packer{filler: p.newFiller(lots, p.mask(offers)), offers: offers}
-	k.terrain = p.terrainOf(k.stock)
+	k.terrain, k.promise = p.terrainOf(k.stock), make([]float64, len(offers))
+	k.kind = p.kindsOf(offers)
+	k.letdown = make([]float64, slices.Max(k.kind)+1)
 	return k
 }
 
@@ -125,7 +133,7 @@ func (k *packer) requote() {
 	k.appraise(k.stock, k.terrain)
 	k.quoted, k.due = q, k.size()*(1-requoteShare*4/float64(min(k.trials, 4)))
 
-	promise := make([]float64, len(k.offers))
+	promise := k.promise
 	k.ranking = k.ranking[:0]
 	for _, a := range k.aisles {
 		a.hosts = 0
@@ -136,7 +144,7 @@ func (k *packer) requote() {
 		}
 		k.ranking = append(k.ranking, i)
 		if q.buy[i] > 1e-6 {
-			promise[i] += 1e-3 * q.buy[i] / (q.buy[i] + 1)
+			promise[i] += 1e-4 * q.buy[i] / (q.buy[i] + 1)
 			for _, a := range k.aisles {
 				if a.sites.Has(site) {
 					a.hosts += q.buy[i]
@@ -220,39 +228,53 @@ func (k *packer) withEscort(anchor *lot) model.Vector {
 
 // choose tries offers that hold the need for the anchor, and leaves the best one's filling in k.best.
 func (k *packer) choose(anchor *lot, need model.Vector) int {
-	q := k.quoted
-	best, bestScore, tries := model.None, 0.0, 0
-	// First come the offers that the relaxation still wants a whole machine of.
-	for _, wanted := range []bool{true, false} {
-		for _, i := range k.ranking {
-			site := k.offers[i]
-			if (q.buy[i] >= 0.75) != wanted {
-				continue
-			}
-			if tries >= k.trials && best != model.None || k.chance == nil && (q.worth[i]+1)/(q.cost[i]+1) < bestScore-0.005 {
-				break
-			}
-			if !anchor.aisle.sites.Has(site) || !k.Sites[site].Room.Holds(need) || k.Launchable(site).Refused() {
-				continue
-			}
-			tries++
-			mark := k.Mark()
-			score, used := k.try(i, anchor)
-			if wanted && used == i {
-				score += 0.004
-			}
-			if len(k.taken) > 0 && (best == model.None || score > bestScore) {
-				best, bestScore, k.best = used, score, append(k.best[:0], k.taken...)
-			}
-			k.putBack()
-			k.Rollback(mark)
-			if wanted && bestScore > 0.995 {
-				return best
-			}
+	best, bestScore := model.None, math.Inf(-1)
+	k.tried = k.tried[:0]
+	for len(k.tried) < k.trials || best == model.None {
+		i := k.nextToTry(anchor, need, bestScore)
+		if i == model.None {
+			break
+		}
+		mark := k.Mark()
+		score, used := k.try(i, anchor)
+		k.tried, k.letdown[k.kind[i]] = append(k.tried, i), max(0, k.promise[i]-score)
+		if score += k.bonus(used); len(k.taken) > 0 && score > bestScore {
+			best, bestScore, k.best = used, score, append(k.best[:0], k.taken...)
+		}
+		k.putBack()
+		k.Rollback(mark)
+	}
+	for kind := range k.letdown {
+		k.letdown[kind] *= 1 - min(0.5, 0.02*float64(k.trials)) // the pods left change, so old results fade
+	}
+	return best
+}
+
+// bonus favours the offers that the relaxation still wants a whole machine of.
+func (k *packer) bonus(offer int) float64 {
+	if k.quoted.buy[offer] >= 0.75 {
+		return mostBonus
+	}
+	return 0
+}
+
+const mostBonus = 0.004
+
+// nextToTry returns the offer that is expected to score highest, or None if none is expected to beat the best so far.
+func (k *packer) nextToTry(anchor *lot, need model.Vector, toBeat float64) int {
+	next := model.None
+	toBeat += 0.002
+	for _, i := range k.ranking {
+		if k.promise[i]+mostBonus <= toBeat {
+			break
+		}
+		site, expected := k.offers[i], k.promise[i]+k.bonus(i)-k.letdown[k.kind[i]]
+		if expected > toBeat && anchor.aisle.sites.Has(site) && k.Sites[site].Room.Holds(need) && !k.Launchable(site).Refused() && !slices.Contains(k.tried, i) {
+			next, toBeat = i, expected
 		}
 	}
-	k.Steps += len(k.ranking) / 8
-	return best
+	k.Steps += len(k.ranking) / 16
+	return next
 }
 
 // try fills one machine of an offer. It returns what the load is worth for its cost, on the offer

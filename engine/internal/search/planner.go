@@ -34,7 +34,7 @@ type tactics struct {
 
 func newPlanner(ctx context.Context, s *constraint.State) *planner {
 	a := newAtlas(s.Book)
-	return &planner{State: s, atlas: a, ctx: ctx, tactics: tactics{offers: a.ranked, trials: 2}}
+	return &planner{State: s, atlas: a, ctx: ctx, tactics: tactics{offers: a.ranked, trials: 3}}
 }
 
 // fork returns a planner of a copy of the state, for the same goroutine.
