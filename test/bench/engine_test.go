@@ -40,6 +40,25 @@ func BenchmarkSolve(b *testing.B) {
 	}
 }
 
+// BenchmarkConsolidate starts from decoded objects, as the driver does.
+func BenchmarkConsolidate(b *testing.B) {
+	for _, name := range []string{"sparse-200", "sparse-5k"} {
+		b.Run(name, func(b *testing.B) {
+			w := generate(b, name)
+			var c *engine.Consolidation
+			b.ReportAllocs()
+			for b.Loop() {
+				var err error
+				if c, err = engine.Consolidate(b.Context(), w.Input(engine.InputOptions{}), engine.ConsolidateOptions{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(c.SavingPerHour, "$/h-saved")
+			b.ReportMetric(float64(len(c.Removals)), "removed")
+		})
+	}
+}
+
 func BenchmarkAddObjects(b *testing.B) {
 	for _, name := range []string{"services-10k", "unique-10k", "busy-5k"} {
 		b.Run(name, func(b *testing.B) {

@@ -50,10 +50,10 @@ type variantKey struct {
 }
 
 // NewBook prepares a problem for states. It completes the problem's spread guards, so it must be
-// called once, before the problem is shared. With fluid, the running pods and the nodes that use up
-// limits are taken to be able to go, as they are in a consolidation.
-func NewBook(p *model.Problem, fluid bool) *Book {
-	openDomains(p, fluid)
+// called once, before the problem is shared. When consolidating, a domain also counts if the pod
+// could get a machine there once every node that may go has gone.
+func NewBook(p *model.Problem, consolidating bool) *Book {
+	openDomains(p, consolidating)
 	return newBook(p)
 }
 

@@ -9,14 +9,19 @@ import (
 // openDomains finds, for each spread guard, the domains in which its pod could get a machine before
 // anything is planned. They count as empty even while they have no host. Classes of one profile
 // that are too unlike in size to agree get a profile each.
-func openDomains(p *model.Problem, fluid bool) {
+func openDomains(p *model.Problem, consolidating bool) {
 	if len(p.Shortlist) == 0 || !slices.ContainsFunc(p.Profiles, spreads) {
 		return
 	}
-	o := opener{fluid: fluid, pending: make([]bool, len(p.Tallies)), domains: make([]int, len(p.Scopes))}
+	o := opener{pending: make([]bool, len(p.Tallies)), domains: make([]int, len(p.Scopes))}
 	bare := *p // a book without profiles tracks no domains, which are all that is not known yet
 	bare.Profiles = nil
 	o.State = NewState(newBook(&bare))
+	for _, h := range o.Hosts {
+		if consolidating && p.Nodes[h.ID].Pinned.Reason == model.KeepNot {
+			o.Drain(h)
+		}
+	}
 	classes := make([][]*model.Class, len(p.Profiles))
 	for _, c := range p.Classes {
 		classes[c.Index] = append(classes[c.Index], c)
@@ -63,7 +68,6 @@ func sameDomains(a, b *model.Profile) bool {
 
 type opener struct {
 	*State
-	fluid   bool
 	pending []bool // by tally: a pod that it counts may yet be placed
 	domains []int  // by scope: how many domains have an offer; 0 until counted
 }
@@ -106,10 +110,7 @@ func (o *opener) offeredDomains(scope int) int {
 }
 
 func (o *opener) couldLaunch(c *model.Class, site int) bool {
-	if !c.Sites.Has(site) || !o.Sites[site].Room.Holds(c.Request) {
-		return false
-	}
-	if r := o.Launchable(site); r.Refused() && (!o.fluid || r.Rule != model.Limit) {
+	if !c.Sites.Has(site) || !o.Sites[site].Room.Holds(c.Request) || o.Launchable(site).Refused() {
 		return false
 	}
 	defer o.Rollback(o.Mark())
@@ -119,7 +120,7 @@ func (o *opener) couldLaunch(c *model.Class, site int) bool {
 	}
 	for i := range c.Guards {
 		g := &c.Guards[i]
-		binds := g.Rule == model.AntiAffinity && (!o.fluid || o.Label(g.Tally).PerHost) || g.Rule == model.Affinity && !o.pending[g.Tally]
+		binds := g.Rule == model.AntiAffinity || g.Rule == model.Affinity && !o.pending[g.Tally]
 		if binds && g.Cause == model.Accepted && o.checkGuard(g, o.placeOf(h)).Refused() {
 			return false
 		}

@@ -246,7 +246,7 @@ func (c *consolidator) removeEach(launch bool) {
 		rank[h.ID] = len(candidates) - i
 	}
 	slices.SortStableFunc(in.hosts, func(a, b *constraint.Host) int { return rank[a.ID] - rank[b.ID] })
-	for _, h := range candidates {
+	for i, h := range candidates {
 		if c.expired() {
 			return
 		}
@@ -254,19 +254,12 @@ func (c *consolidator) removeEach(launch bool) {
 			continue
 		}
 		hosts := len(in.hosts)
-		why, stuck := c.attempt([]*constraint.Host{h}, func(classes []*model.Class) {
-			for progress := true; progress && c.Unplaced() > 0; {
-				progress = false
-				for _, class := range classes {
-					for c.Left[class.ID] > 0 && in.insert(class) {
-						progress = class.Guards != nil || progress || len(class.Counts) > 0
-					}
-				}
-			}
-		})
+		why, stuck := c.attempt([]*constraint.Host{h}, in.insertEvery)
 		if c.result.Kept[h.ID], c.result.Stuck[h.ID] = why, stuck; why.Reason != model.KeepNot {
 			in.hosts = in.hosts[:hosts]
-			clear(in.passed)
+			in.prune()
+		} else if i%256 == 255 {
+			in.prune()
 		}
 	}
 }

@@ -11,8 +11,9 @@ import (
 // a place whenever one exists, on a host or on one more machine, but packs without foresight.
 type inserter struct {
 	*planner
-	hosts  []*constraint.Host // those with room for something, in the order to try them
-	passed map[seatKey]int    // how many of them a kind of pod has found no place on
+	hosts    []*constraint.Host // those with room for something, in the order to try them
+	smallest model.Vector
+	passed   map[seatKey]int // how many of them a kind of pod has found no place on
 }
 
 type seatKey struct {
@@ -24,14 +25,13 @@ type seatKey struct {
 const growable = 12
 
 func (p *planner) newInserter(classes []*model.Class) *inserter {
-	in := &inserter{planner: p, passed: map[seatKey]int{}}
-	smallest := leastRequest(classes)
+	in := &inserter{planner: p, smallest: leastRequest(classes), passed: map[seatKey]int{}}
 	for _, stage := range []func(*constraint.Host) bool{
 		func(h *constraint.Host) bool { return p.IsNode(h.ID) && !p.Nodes[h.ID].Starting },
 		func(h *constraint.Host) bool { return !p.IsNode(h.ID) || p.Nodes[h.ID].Starting },
 	} {
 		for _, h := range p.Hosts {
-			if h.Open && stage(h) && h.Free.Holds(smallest) {
+			if h.Open && stage(h) && h.Free.Holds(in.smallest) {
 				in.hosts = append(in.hosts, h)
 			}
 		}
@@ -87,6 +87,30 @@ func (p *planner) insertAll(classes []*model.Class) {
 			return p.Left[c.ID] > 0 && (len(c.Guards) > 0 || c.Gang != model.None || p.anyScarce)
 		})
 	}
+}
+
+// insertEvery places all pods of the classes, and gives up as soon as it is clear that it cannot.
+func (in *inserter) insertEvery(classes []*model.Class) {
+	for before := -1; before != in.Unplaced(); {
+		before = in.Unplaced()
+		for _, c := range classes {
+			for in.Left[c.ID] > 0 {
+				if in.insert(c) {
+					continue
+				}
+				if len(c.Guards) == 0 {
+					return
+				}
+				break
+			}
+		}
+	}
+}
+
+// prune forgets the hosts that are gone or full, and what was learnt of the others.
+func (in *inserter) prune() {
+	in.hosts = slices.DeleteFunc(in.hosts, func(h *constraint.Host) bool { return !h.Open || !h.Free.Holds(in.smallest) })
+	clear(in.passed)
 }
 
 // insertGang places a gang's minimum, or nothing.

@@ -68,6 +68,31 @@ func busyCluster(r *rand.Rand, nodes int) []runtime.Object {
 	return append(objects, deploy(r, 2*nodes, constrainedService)...)
 }
 
+// sparseCluster makes nodes whose pods, of mixed sizes, take an eighth of the CPU that DaemonSets leave.
+func sparseCluster(r *rand.Rand, nodes int) []runtime.Object {
+	catalogue := Catalogue()
+	machine := catalogue[slices.IndexFunc(catalogue, func(t engine.InstanceType) bool { return t.Name == "general1a.32" })]
+	room := machine.Allocatable.Cpu().MilliValue()
+	for _, o := range daemonSets() {
+		room -= o.(*appsv1.DaemonSet).Spec.Template.Spec.Containers[0].Resources.Requests.Cpu().MilliValue()
+	}
+	var objects []runtime.Object
+	for n := range nodes {
+		node := newNode(fmt.Sprintf("node-%d", n), zones[0], machine)
+		node.Labels["karpenter.sh/nodepool"] = "general"
+		objects = append(objects, node)
+		for left := room / 8; left > 0; {
+			milli := min(left, pick[int64](r, 250, 500, 1000, 1500))
+			app := fmt.Sprintf("app%d-%d", milli, r.IntN(nodes/8+1))
+			pod := newPod(metav1.NamespaceDefault, app, len(objects), podSpec(milli, 3*milli, 0))
+			pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app, UID: types.UID(app), Controller: new(true)}}
+			pod.Spec.NodeName, pod.Status.Phase = node.Name, corev1.PodRunning
+			objects, left = append(objects, pod), left-milli
+		}
+	}
+	return objects
+}
+
 func newNode(name, zone string, machine engine.InstanceType) *corev1.Node {
 	labels := map[string]string{
 		corev1.LabelHostname: name, corev1.LabelTopologyZone: zone,

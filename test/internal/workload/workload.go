@@ -30,6 +30,7 @@ var shapes = map[string]func(*rand.Rand, int) []runtime.Object{
 	"unique":   func(r *rand.Rand, n int) []runtime.Object { return resize(r, deploy(r, n, constrainedService)) },
 	"gpu":      func(r *rand.Rand, n int) []runtime.Object { return deploy(r, n, trainingJob) },
 	"busy":     busyCluster,
+	"sparse":   sparseCluster,
 	"stuck": func(r *rand.Rand, n int) []runtime.Object {
 		return append(deploy(r, n-n/2, constrainedService), deploy(r, n/2, impossibleService)...)
 	},
@@ -42,6 +43,7 @@ var shapes = map[string]func(*rand.Rand, int) []runtime.Object{
 //	unique-N    as services, but each pod has requests of its own
 //	gpu-N       N large pods, most of them with GPUs
 //	busy-N      N nearly full nodes with 28 pods each, and 2N pods of services to place
+//	sparse-N    N equal nodes that are one-eighth full, and nothing to place
 //	stuck-N     as services, but half of the N pods can have no place
 //
 // Each comes with two NodePools, four DaemonSets and the whole of [Catalogue].

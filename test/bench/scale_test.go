@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/stowage-project/stowage/engine"
+	"github.com/stowage-project/stowage/test/internal/promise"
+)
+
+// These tests hold the engine to its promises at sizes that scenarios and random clusters do not reach.
+
+func TestLargePlansAreValidAndNearTheirBound(t *testing.T) {
+	for name, gap := range map[string]float64{"services-3k": 0.07, "plain-3k": 0.02, "unique-2k": 0.05, "gpu-1k": 0.05, "stuck-1k": 0.2, "busy-100": 1} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			in := generate(t, name).Input(engine.InputOptions{Verifiable: true})
+			var plans []*engine.Plan
+			for _, effort := range []engine.Effort{engine.EffortFast, engine.EffortDefault} {
+				opts := engine.Options{Effort: effort}
+				plan, err := engine.Solve(t.Context(), in, opts)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if err := promise.Valid(engine.Verify(t.Context(), in, plan, opts)); err != nil {
+					t.Fatal(err)
+				}
+				plans = append(plans, plan)
+			}
+			fast, better := plans[0].Summary, plans[1].Summary
+			if better.PricePerHour > fast.PricePerHour || better.PricePerHour > (1+gap)*better.LowerBoundPerHour {
+				t.Errorf("fast costs %v, default %v, and the bound is %v", fast.PricePerHour, better.PricePerHour, better.LowerBoundPerHour)
+			}
+			if want := map[bool]int{true: 500}[name == "stuck-1k"]; better.PodsUnplaced != want {
+				t.Errorf("%d pods have no place, want %d", better.PodsUnplaced, want)
+			}
+		})
+	}
+}
+
+func TestCoresDoNotChangeThePlan(t *testing.T) {
+	w := generate(t, "services-5k")
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var plans []*engine.Plan
+	for _, cores := range []int{1, 4} {
+		runtime.GOMAXPROCS(cores)
+		plan, err := engine.Solve(t.Context(), w.Input(engine.InputOptions{}), engine.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		plans = append(plans, plan)
+	}
+	if !reflect.DeepEqual(plans[0], plans[1]) {
+		t.Errorf("one core gives %+v, four give %+v", plans[0].Summary, plans[1].Summary)
+	}
+}
+
+// A countdown is a context whose deadline passes after it has been asked so many times.
+type countdown struct {
+	context.Context
+	left chan struct{}
+}
+
+func (c countdown) Err() error {
+	select {
+	case <-c.left:
+		return nil
+	default:
+		return context.DeadlineExceeded
+	}
+}
+
+func TestADeadlineAtAnyPointLeavesAValidPlan(t *testing.T) {
+	in := generate(t, "services-300").Input(engine.InputOptions{Verifiable: true})
+	for _, checks := range []int{0, 3, 6, 10, 20, 40, 80, 200} {
+		ctx := countdown{t.Context(), make(chan struct{}, checks)}
+		for range checks {
+			ctx.left <- struct{}{}
+		}
+		plan, err := engine.Solve(ctx, in, engine.Options{Effort: engine.EffortThorough})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := promise.Valid(engine.Verify(t.Context(), in, plan, engine.Options{})); err != nil || !plan.Summary.CutShort {
+			t.Errorf("after %d checks: cut short is %v, %v", checks, plan.Summary.CutShort, err)
+		}
+		for _, e := range plan.Errors {
+			if e.Reason != engine.ReasonDeadline {
+				t.Fatalf("after %d checks: %+v", checks, e)
+			}
+		}
+	}
+}
+
+func TestCancellingGivesNoPlan(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	_, err := engine.Solve(ctx, generate(t, "plain-100").Input(engine.InputOptions{}), engine.Options{OnPhase: func(engine.Phase) { cancel() }})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSparseNodesAreRepackedInOneCall(t *testing.T) {
+	in := generate(t, "sparse-200").Input(engine.InputOptions{Verifiable: true})
+	c, err := engine.Consolidate(t.Context(), in, engine.ConsolidateOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := promise.Valid(engine.VerifyConsolidation(t.Context(), in, c, engine.ConsolidateOptions{})); err != nil {
+		t.Fatal(err)
+	}
+	if ideal := 175 * c.Removals[0].PricePerHour; c.SavingPerHour < 0.99*ideal {
+		t.Errorf("it saves %v, and keeping the fewest nodes would save %v", c.SavingPerHour, ideal)
+	}
+}
