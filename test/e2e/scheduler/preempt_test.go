@@ -12,8 +12,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/stowage-project/stowage/engine"
+	"github.com/stowage-project/stowage/test/internal/controlplane"
 	"github.com/stowage-project/stowage/test/internal/generate"
 	"github.com/stowage-project/stowage/test/internal/promise"
 )
@@ -63,19 +65,24 @@ func (r *referee) preempt(ctx context.Context, s *stage) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	end, err := r.await(ctx, a, func(a attempt) bool { return a.node != "" || a.refusal != "" && !a.nominated })
-	if err != nil {
-		return outcome{}, err
+	// The binding is no sign to wait for: 1.34 does not retry a pod when a victim that repelled it goes.
+	end, err := r.await(ctx, a, func(a attempt) bool { return a.refusal != "" })
+	if err != nil || end.victims[end.nominated] == nil {
+		return outcome{placed: end.feasible != nil}, err
 	}
-	left, err := r.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return outcome{}, err
-	}
-	gone := maps.Clone(s.pods)
-	for i := range left.Items {
-		delete(gone, keyOf(&left.Items[i]))
-	}
-	return outcome{end.node != "", slices.Sorted(maps.Keys(gone))}, nil
+	var gone map[string]*corev1.Pod
+	err = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, controlplane.Patience, true, func(ctx context.Context) (bool, error) {
+		left, err := r.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return false, err
+		}
+		gone = maps.Clone(s.pods)
+		for i := range left.Items {
+			delete(gone, keyOf(&left.Items[i]))
+		}
+		return len(gone) >= len(end.victims[end.nominated].Pods), nil
+	})
+	return outcome{true, slices.Sorted(maps.Keys(gone))}, err
 }
 
 func (r *referee) compareVictims(ctx context.Context, c generate.Case, plan *engine.Plan) error {
@@ -99,7 +106,7 @@ func (r *referee) compareVictims(ctx context.Context, c generate.Case, plan *eng
 
 func TestPreemption(t *testing.T) {
 	t.Parallel()
-	r := startPreemptingReferee(t)
+	r := startReferee(t, controlplane.SchedulerOptions{Preemption: true})
 	var evicting, victims, hopeless, failures int
 	for seed := *firstSeed; evicting < scaled(comparedPreemptions); seed++ {
 		if tried := int(seed - *firstSeed); tried > 200*(evicting+1) {

@@ -4,6 +4,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,29 +40,27 @@ type referee struct {
 
 // An attempt is what has become of one pod so far.
 type attempt struct {
-	target    string   // the only node that the referee's extender lets it have
-	feasible  []string // the nodes that first passed the scheduler's own filters
-	refusal   string   // why the scheduler last found no node
-	nominated bool
+	target    string                             // the only node that the referee's extender lets it have
+	feasible  []string                           // the nodes that first passed the scheduler's own filters
+	refusal   string                             // why the scheduler first found no node
+	victims   map[string]*extenderv1.MetaVictims // that preemption weighed, by node
+	nominated string                             // the node that preemption chose
 	node      string
 }
 
-// startReferee starts a scheduler that shows, through an extender, which nodes it would accept.
-func startReferee(t *testing.T) *referee {
-	r := watchPods(t)
-	extender := httptest.NewServer(http.HandlerFunc(r.filter))
+// startReferee starts a scheduler that shows, through an extender, which nodes it would accept and
+// which victims it would take.
+func startReferee(t *testing.T, options controlplane.SchedulerOptions) *referee {
+	r, verbs := watchPods(t), http.NewServeMux()
+	verbs.Handle("POST /filter", verb(r.filter))
+	verbs.Handle("POST /preempt", verb(r.weighVictims))
+	extender := httptest.NewServer(verbs)
 	t.Cleanup(extender.Close)
-	r.StartScheduler(t, controlplane.SchedulerOptions{Extenders: []schedulerv1.Extender{{
-		URLPrefix: extender.URL, FilterVerb: "filter", NodeCacheCapable: true,
+	options.Extenders = []schedulerv1.Extender{{
+		URLPrefix: extender.URL, FilterVerb: "filter", PreemptVerb: "preempt", NodeCacheCapable: true,
 		HTTPTimeout: metav1.Duration{Duration: controlplane.Patience},
-	}}})
-	return r
-}
-
-// startPreemptingReferee starts a scheduler with its default profile and no extender.
-func startPreemptingReferee(t *testing.T) *referee {
-	r := watchPods(t)
-	r.StartScheduler(t, controlplane.SchedulerOptions{Preemption: true})
+	}}
+	r.StartScheduler(t, options)
 	return r
 }
 
@@ -70,10 +69,10 @@ func watchPods(t *testing.T) *referee {
 	r.OnChange(t.Context(), "pods", &corev1.Pod{}, func(o runtime.Object) {
 		pod := o.(*corev1.Pod)
 		r.update(pod, func(a *attempt) {
-			a.node, a.nominated = pod.Spec.NodeName, pod.Status.NominatedNodeName != ""
+			a.node, a.nominated = pod.Spec.NodeName, cmp.Or(a.nominated, pod.Status.NominatedNodeName)
 			for _, c := range pod.Status.Conditions {
 				if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-					a.refusal = c.Message
+					a.refusal = cmp.Or(a.refusal, c.Message)
 				}
 			}
 		})
@@ -81,22 +80,40 @@ func watchPods(t *testing.T) *referee {
 	return r
 }
 
-func (r *referee) filter(w http.ResponseWriter, request *http.Request) {
-	var args extenderv1.ExtenderArgs
-	if err := json.NewDecoder(request.Body).Decode(&args); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
+func verb[Args, Result any](answer func(Args) Result) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		var args Args
+		if err := json.NewDecoder(request.Body).Decode(&args); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(answer(args)) // a lost reply shows as a refusal
 	}
+}
+
+// untried reports whether the scheduler's first try is yet to end. Later ones get nothing.
+func (a *attempt) untried() bool { return a.feasible == nil && a.victims == nil && a.refusal == "" }
+
+func (r *referee) filter(args extenderv1.ExtenderArgs) extenderv1.ExtenderFilterResult {
 	accepted := []string{}
 	r.update(args.Pod, func(a *attempt) {
-		if a.feasible == nil && a.refusal == "" {
+		if a.untried() {
 			a.feasible = *args.NodeNames
 			if slices.Contains(a.feasible, a.target) {
 				accepted = append(accepted, a.target)
 			}
 		}
 	})
-	_ = json.NewEncoder(w).Encode(extenderv1.ExtenderFilterResult{NodeNames: &accepted}) // a lost reply shows as a refusal
+	return extenderv1.ExtenderFilterResult{NodeNames: &accepted}
+}
+
+func (r *referee) weighVictims(args extenderv1.ExtenderPreemptionArgs) (result extenderv1.ExtenderPreemptionResult) {
+	r.update(args.Pod, func(a *attempt) {
+		if a.untried() {
+			a.victims, result.NodeNameToMetaVictims = args.NodeNameToMetaVictims, args.NodeNameToMetaVictims
+		}
+	})
+	return result
 }
 
 func (r *referee) update(pod *corev1.Pod, change func(*attempt)) {

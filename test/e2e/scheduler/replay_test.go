@@ -146,7 +146,7 @@ func loadScenarios(t *testing.T) []scenario.Scenario {
 
 func TestReplayScenarios(t *testing.T) {
 	t.Parallel()
-	r, plans, pods := startReferee(t), 0, 0
+	r, plans, pods := startReferee(t, controlplane.SchedulerOptions{}), 0, 0
 	for _, s := range loadScenarios(t) {
 		t.Run(s.Name, func(t *testing.T) {
 			script, err := scenarioScript(t.Context(), &s)
@@ -164,7 +164,7 @@ func TestReplayScenarios(t *testing.T) {
 
 func TestReplayGenerated(t *testing.T) {
 	t.Parallel()
-	r, plans, pods, failures := startReferee(t), 0, 0, 0
+	r, plans, pods, failures := startReferee(t, controlplane.SchedulerOptions{}), 0, 0, 0
 	for seed := *firstSeed; plans < scaled(replayedClusters); seed++ {
 		c := generate.Cluster(generate.Seed(seed), generate.Config{})
 		script, err := solveScript(t.Context(), inputOf(c.Objects), c.Objects, c.Options)

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stowage-project/stowage/engine"
+	"github.com/stowage-project/stowage/test/internal/controlplane"
 	"github.com/stowage-project/stowage/test/internal/generate"
 )
 
@@ -142,7 +143,7 @@ func (r *referee) feasibleNodes(ctx context.Context, s *stage, pods []string) ([
 
 func TestVerdicts(t *testing.T) {
 	t.Parallel()
-	r, count, clusters, failures := startReferee(t), &tally{refused: map[engine.Reason]int{}}, 0, 0
+	r, count, clusters, failures := startReferee(t, controlplane.SchedulerOptions{}), &tally{refused: map[engine.Reason]int{}}, 0, 0
 	for seed := *firstSeed; count.total() < scaled(comparedVerdicts); seed++ {
 		c, launches := verdictCase(seed)
 		if err := r.compareVerdicts(t.Context(), inputOf(c.Objects), c, launches, count); err != nil {
