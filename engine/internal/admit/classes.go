@@ -52,20 +52,20 @@ func (c *compiler) formClasses() {
 	c.assignLevels(list)
 	c.mergeDrafts(list)
 
-	var print fingerprint
+	var spelling fingerprint
 	classes, spares := make(map[string]*model.Class, len(c.sizes.slots)), 0
 	var class *model.Class
 	for i := range c.candidates {
 		cand, profile := &c.candidates[i], ofCandidate[i].Profile
 		if class == nil || class.Profile != profile || !slices.Equal(class.Request, requests[i]) {
-			print.reset()
-			print.number(int64(profile.Index))
+			spelling.reset()
+			spelling.number(int64(profile.Index))
 			for _, amount := range requests[i] {
-				print.number(amount)
+				spelling.number(amount)
 			}
-			if class = classes[string(print.bytes)]; class == nil {
+			if class = classes[string(spelling.bytes)]; class == nil {
 				class = &model.Class{Profile: profile, ID: len(c.problem.Classes), Request: requests[i]}
-				classes[string(print.bytes)], c.problem.Classes = class, append(c.problem.Classes, class)
+				classes[string(spelling.bytes)], c.problem.Classes = class, append(c.problem.Classes, class)
 			}
 		}
 		switch cand.class = class; cand.role {
@@ -87,7 +87,7 @@ func (c *compiler) listPods() {
 	}
 	for i := range c.candidates {
 		if cand := &c.candidates[i]; cand.role == rolePending {
-			c.result.Pods[cand.class.ID] = append(c.result.Pods[cand.class.ID], c.named(cand.pod, cand.size))
+			c.result.Pods[cand.class.ID] = append(c.result.Pods[cand.class.ID], model.Pod{Name: cand.fullName, Workload: c.workloadOf(cand.pod, cand.size)})
 		}
 	}
 	c.readExpected()
@@ -229,7 +229,7 @@ func (c *compiler) assignLevels(drafts []*draft) {
 
 // mergeDrafts completes the drafts, and gives those that no rule can tell apart one profile.
 func (c *compiler) mergeDrafts(drafts []*draft) {
-	var print fingerprint
+	var spelling fingerprint
 	profiles, ids := map[string]*model.Profile{}, map[any]int{}
 	id := func(key any) int64 {
 		if _, known := ids[key]; !known {
@@ -238,45 +238,45 @@ func (c *compiler) mergeDrafts(drafts []*draft) {
 		return int64(ids[key])
 	}
 	guard := func(g *model.Guard) {
-		print.numbers([]int{int(g.Rule), g.Tally, g.Limit, g.MinDomains})
-		print.numbers(g.Peers)
-		print.flag(g.Self)
+		spelling.numbers([]int{int(g.Rule), g.Tally, g.Limit, g.MinDomains})
+		spelling.numbers(g.Peers)
+		spelling.flag(g.Self)
 	}
 	for _, d := range drafts {
 		d.Counts = union(c.countsOf(d.key.who), d.joined)
-		print.reset()
-		print.numbers([]int{d.Level, d.Gang, len(d.Screens), len(d.Guards), len(d.Preferences), len(d.Shared), len(d.Claims)})
-		print.numbers(d.Counts)
-		print.numbers(d.Quotas)
-		print.flag(d.Preempts)
-		print.ports(d.Ports)
+		spelling.reset()
+		spelling.numbers([]int{d.Level, d.Gang, len(d.Screens), len(d.Guards), len(d.Preferences), len(d.Shared), len(d.Claims)})
+		spelling.numbers(d.Counts)
+		spelling.numbers(d.Quotas)
+		spelling.flag(d.Preempts)
+		spelling.ports(d.Ports)
 		for _, s := range d.Screens {
-			print.number(id(s))
+			spelling.number(id(s))
 		}
 		for i := range d.Guards {
 			guard(&d.Guards[i])
 		}
 		for i := range d.Preferences {
 			guard(&d.Preferences[i].Guard)
-			print.number(int64(d.Preferences[i].Weight))
-			print.text(d.Preferences[i].Text)
+			spelling.number(int64(d.Preferences[i].Weight))
+			spelling.text(d.Preferences[i].Text)
 			if sites := d.Preferences[i].Sites; sites != nil {
-				print.number(id(sites.ID()))
+				spelling.number(id(sites.ID()))
 			}
 		}
 		for _, v := range d.Shared {
-			print.number(int64(v.ID))
+			spelling.number(int64(v.ID))
 		}
 		for _, claim := range d.Claims {
-			print.numbers(claim.Volumes)
-			print.number(id(claim.Provisioned.ID()))
+			spelling.numbers(claim.Volumes)
+			spelling.number(id(claim.Provisioned.ID()))
 		}
-		if same := profiles[string(print.bytes)]; same != nil {
+		if same := profiles[string(spelling.bytes)]; same != nil {
 			d.Profile = same
 			continue
 		}
 		d.Index, c.problem.Profiles = len(c.problem.Profiles), append(c.problem.Profiles, d.Profile)
-		profiles[string(print.bytes)] = d.Profile
+		profiles[string(spelling.bytes)] = d.Profile
 	}
 }
 

@@ -72,8 +72,9 @@ func (r *Result) NameTaken(name string) bool { return r.hostNames[name] }
 type candidate struct {
 	*pod
 	traits
-	role  role
-	class *model.Class
+	fullName string // only if it is pending
+	role     role
+	class    *model.Class
 }
 
 // traits are what is worked out for a pod, running or not, before the sites are known.
@@ -113,13 +114,14 @@ type compiler struct {
 	// firstAttachment is the first resource that counts attached volumes.
 	firstAttachment int
 
-	storage       *storage
-	sites         siteIndex
-	topology      topology
-	gangs         gangIndex
-	wantedPorts   map[int32]bool
-	running       map[runningKey]*model.Class
-	workloadIndex map[workloadKey]int
+	storage        *storage
+	sites          siteIndex
+	topology       topology
+	gangs          gangIndex
+	wantedPorts    map[int32]bool
+	running        map[runningKey]*model.Class
+	newestWorkload workloadKey
+	workloadIndex  map[workloadKey]int
 }
 
 // Compile makes a problem of the store's objects. Its error is an *Error.
@@ -202,11 +204,7 @@ func (c *compiler) gatherPods() {
 	if c.options.OneMore != "" {
 		pending = c.withOneMore(pending)
 	}
-	slices.SortFunc(pending, comparePods)
-	c.candidates = make([]candidate, len(pending))
-	for i, p := range pending {
-		c.candidates[i].pod = p
-	}
+	c.candidates = byName(pending)
 	c.gatherSpares()
 	if c.options.Consolidate || c.options.Preempt {
 		for _, h := range c.hosts {

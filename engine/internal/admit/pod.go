@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/manifest"
@@ -90,14 +91,16 @@ type claimTemplate struct {
 
 // A labelSet has the few labels that are read for every pod looked up once.
 type labelSet struct {
-	serial    int // see recent
-	values    map[string]string
-	podGroup  string // of scheduler-plugins
-	component string // pd, tikv or tidb, if the pod is of a TiDB cluster
+	serial            int // see recent
+	values            map[string]string
+	app, templateHash string
+	podGroup          string // of scheduler-plugins
+	component         string // pd, tikv or tidb, if the pod is of a TiDB cluster
 }
 
 func newLabelSet(values map[string]string) *labelSet {
 	set := &labelSet{values: values, podGroup: cmp.Or(values["scheduling.x-k8s.io/pod-group"], values["pod-group.scheduling.sigs.k8s.io"])}
+	set.app, set.templateHash = cmp.Or(values["app.kubernetes.io/name"], values["app"]), values[appsv1.DefaultDeploymentUniqueLabelKey]
 	if c := values["app.kubernetes.io/component"]; (c == "pd" || c == "tikv" || c == "tidb") && values[instanceLabel] != "" {
 		set.component = c
 	}

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/model"
@@ -26,23 +25,22 @@ type workloadKey struct {
 
 // workloadName is the same for a replica that is injected and for the pod that its controller creates.
 func workloadName(p *pod) string {
-	labels := p.labels.values
 	if p.meta.ownerKind == "ReplicaSet" {
-		if name, ok := strings.CutSuffix(p.meta.ownerName, labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok && strings.HasSuffix(name, "-") {
+		if name, ok := strings.CutSuffix(p.meta.ownerName, p.labels.templateHash); ok && strings.HasSuffix(name, "-") {
 			return name[:len(name)-1]
 		}
 	}
 	if p.meta.ownerName != "" {
 		return p.meta.ownerName
 	}
-	return cmp.Or(labels["app.kubernetes.io/name"], labels["app"], p.name)
+	return cmp.Or(p.labels.app, p.name)
 }
 
 // ID returns a short digest of the workload.
 func (w *Workload) ID() string {
-	var print fingerprint
-	print.bytes = make([]byte, 0, 128)
-	print.text(w.Namespace, w.Name)
+	var key fingerprint
+	key.bytes = make([]byte, 0, 128)
+	key.text(w.Namespace, w.Name)
 	var buffer [8]corev1.ResourceName
 	names := buffer[:0]
 	for name := range w.Requests {
@@ -51,12 +49,12 @@ func (w *Workload) ID() string {
 	slices.Sort(names)
 	for _, name := range names {
 		if n := amount(name, w.Requests[name]); n > 0 {
-			print.text(string(name))
-			print.number(n)
+			key.text(string(name))
+			key.number(n)
 		}
 	}
 	digest := fnv.New64a()
-	_, _ = digest.Write(print.bytes) // a hash never fails
+	_, _ = digest.Write(key.bytes) // a hash never fails
 	return strconv.FormatUint(digest.Sum64()>>12, 36)
 }
 
@@ -67,13 +65,20 @@ func WorkloadID(whole *corev1.Pod) string {
 }
 
 func (c *compiler) named(p *pod, s *size) model.Pod {
+	return model.Pod{Name: p.key(), Workload: c.workloadOf(p, s)}
+}
+
+func (c *compiler) workloadOf(p *pod, s *size) int {
 	key := workloadKey{p.namespace, workloadName(p), s}
+	if last := len(c.result.Workloads) - 1; last >= 0 && key == c.newestWorkload { // replicas come in runs
+		return last
+	}
 	id, known := c.workloadIndex[key]
 	if !known {
 		id, c.result.Workloads = len(c.result.Workloads), append(c.result.Workloads, Workload{p.namespace, key.name, s.list})
-		c.workloadIndex[key] = id
+		c.workloadIndex[key], c.newestWorkload = id, key
 	}
-	return model.Pod{Name: p.key(), Workload: id}
+	return id
 }
 
 // readExpected finds the pending pods that an earlier plan launched each node for.

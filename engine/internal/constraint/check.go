@@ -128,5 +128,5 @@ func screened(p *model.Profile, site int) Refusal {
 	return Refusal{Rule: model.NodeAffinity, Item: model.None, Got: Screened}
 }
 
-// Screened, as a Refusal's Got, says that its Item is one of the profile's screens.
+// Screened is a Refusal's Got when its Item is one of the profile's screens.
 const Screened = -1

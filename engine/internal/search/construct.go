@@ -96,10 +96,23 @@ func (p *planner) pack(lots []*lot, hosts []*constraint.Host) {
 			k.launchPatterns(p.patterns)
 		}
 		if k.run(); len(k.launched) == 0 {
-			lots = slices.DeleteFunc(slices.Clone(lots), func(l *lot) bool { return slices.Contains(own, l) })
+			lots = without(lots, own)
 		}
 		p.topUp(lots, k.launched)
 	}
+}
+
+// without returns the lots that are not in part, which lists some of them in the same order.
+func without(lots, part []*lot) []*lot {
+	var rest []*lot
+	for _, l := range lots {
+		if len(part) > 0 && part[0] == l {
+			part = part[1:]
+		} else {
+			rest = append(rest, l)
+		}
+	}
+	return rest
 }
 
 // offersOf returns the planner's offers of one tier.
