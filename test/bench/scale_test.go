@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/stowage-project/stowage/engine"
 	"github.com/stowage-project/stowage/test/internal/promise"
 )
@@ -116,5 +119,37 @@ func TestSparseNodesAreRepackedInOneCall(t *testing.T) {
 	}
 	if ideal := 175 * c.Removals[0].PricePerHour; c.SavingPerHour < 0.99*ideal {
 		t.Errorf("it saves %v, and keeping the fewest nodes would save %v", c.SavingPerHour, ideal)
+	}
+}
+
+func TestPodsThatMustShareHostsStillPackWell(t *testing.T) {
+	w := generate(t, "plain-2k")
+	var apps []string
+	for i, o := range w.Objects {
+		pod, ok := o.(*corev1.Pod)
+		if !ok {
+			continue
+		}
+		if app := pod.Labels["app"]; len(apps) == 0 || apps[len(apps)-1] != app {
+			apps = append(apps, app)
+		}
+		if len(apps)%2 == 0 {
+			pod = pod.DeepCopy()
+			pod.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
+				TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": apps[len(apps)-2]}},
+			}}}}
+			w.Objects[i] = pod
+		}
+	}
+	in := w.Input(engine.InputOptions{Verifiable: true})
+	plan, err := engine.Solve(t.Context(), in, engine.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := promise.Valid(engine.Verify(t.Context(), in, plan, engine.Options{})); err != nil {
+		t.Fatal(err)
+	}
+	if s := plan.Summary; s.PricePerHour > 1.12*s.LowerBoundPerHour {
+		t.Errorf("it costs %v, and the bound is %v", s.PricePerHour, s.LowerBoundPerHour)
 	}
 }

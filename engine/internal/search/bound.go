@@ -81,7 +81,7 @@ func (p *planner) fluidBound(pods []int, evicting bool) float64 {
 			}
 		}
 	}
-	return max(p.quote(t, p.offers).bound*(1-1e-9), p.dearestPod(lots, room))
+	return max(p.quote(t, p.offers, 12).bound*(1-1e-9), p.dearestPod(lots, room))
 }
 
 // thinCrowds takes out of each crowd the pods that nodes could hold. It counts them only for the

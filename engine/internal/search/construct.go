@@ -29,10 +29,16 @@ func (p *planner) construct(classes []*model.Class) {
 			bulk = append(bulk, c)
 		}
 	}
+	hosts := len(p.Hosts)
 	p.insertAll(delicate)
 	mark := p.Mark()
 	p.seatExpected(classes)
-	p.pack(p.route(slices.DeleteFunc(bulk, func(c *model.Class) bool { return p.Left[c.ID] == 0 })), p.Hosts)
+	lots := p.route(slices.DeleteFunc(bulk, func(c *model.Class) bool { return p.Left[c.ID] == 0 }))
+	// Insertion has settled who goes with whom. Which machines they get is better decided with the rest.
+	hasty := slices.DeleteFunc(slices.Clone(p.Hosts[hosts:]), func(h *constraint.Host) bool {
+		return !h.Open || slices.ContainsFunc(h.Seats, func(s constraint.Seat) bool { return !p.clings(s.Class.Profile) })
+	})
+	p.pack(append(lots, p.unpack(hasty)...), p.Hosts)
 	packed := p.Mark()
 	p.Settle(mark)
 	unsettled := p.Mark() != packed

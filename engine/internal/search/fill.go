@@ -63,9 +63,17 @@ func (f *filler) begin(h *constraint.Host) bool {
 
 // seat puts up to want pods of a lot on the host.
 func (f *filler) seat(l *lot, want int) int {
-	n := f.Takes(l.class, l.variant, f.host, min(want, l.left))
+	n, mark := 0, f.Mark()
+	if l.parts == nil {
+		if n = f.Takes(l.class, l.variant, f.host, min(want, l.left)); n > 0 {
+			f.Add(f.host, l.class, l.variant, n)
+		}
+	} else if f.reseat(f.host, l.parts) && f.Varied(f.host) {
+		n = 1
+	} else {
+		f.Rollback(mark)
+	}
 	if n > 0 {
-		f.Add(f.host, l.class, l.variant, n)
 		f.restock(l, -n)
 		f.taken = append(f.taken, take{l, n})
 	}

@@ -89,8 +89,9 @@ func (row *supplyRow) takes(offer *model.Site) float64 {
 	return 0
 }
 
-// quote solves the relaxation, and sets the basins' prices.
-func (p *planner) quote(t *terrain, offers []int) *quote {
+// quote solves the relaxation, and sets the basins' prices. It minds offering counts only in so many
+// rounds, since each adds a few.
+func (p *planner) quote(t *terrain, offers []int, rounds int) *quote {
 	var supply []supplyRow
 	for pool := range p.Pools {
 		for r, left := range p.Headroom(pool) {
@@ -103,7 +104,7 @@ func (p *planner) quote(t *terrain, offers []int) *quote {
 		q, before := p.solveFluid(t, offers, binding), len(binding)
 		rows := slices.Clip(supply)
 		for i, site := range offers {
-			if stock := p.Sites[site].Stock; stock != model.None && q.buy[i] > 0 {
+			if stock := p.Sites[site].Stock; stock != model.None && q.buy[i] > 0 && round < rounds {
 				rows = append(rows, supplyRow{stock: stock, left: float64(p.Stock(stock))})
 			}
 		}
@@ -118,7 +119,7 @@ func (p *planner) quote(t *terrain, offers []int) *quote {
 				binding = append(binding, row)
 			}
 		}
-		if len(binding) == before || round == 12 {
+		if len(binding) == before || round > rounds+3 {
 			return q
 		}
 	}
@@ -147,9 +148,9 @@ func (p *planner) solveFluid(t *terrain, offers []int, supply []supplyRow) *quot
 	rows, values := p.fluidRows[:0], p.fluidValues[:0]
 	for j, site := range offers {
 		offer, start := &p.Sites[site], len(rows)
-		cost := float64(offer.Price) / unit
+		cost, launchable := float64(offer.Price)/unit, !p.Launchable(site).Refused()
 		for i, b := range t.basins {
-			if !b.sites.Has(site) {
+			if !b.sites.Has(site) || !launchable {
 				continue
 			}
 			row := first[i]

@@ -68,20 +68,7 @@ func (p *planner) improve(steps int, chance *dice) {
 // hosts and new machines. It reports whether it kept the result.
 func (p *planner) repack(ruined, spare []*constraint.Host, chance *dice) bool {
 	mark, before := p.Mark(), p.Score()
-	var lots []*lot
-	index := map[lotKey]*lot{}
-	for _, h := range ruined {
-		for _, seat := range h.Seats {
-			sites := p.cellAround(seat.Variant, h.Site)
-			key := lotKey{seatKey{seat.Class, seat.Variant}, sites.ID()}
-			if index[key] == nil {
-				index[key] = &lot{class: seat.Class, variant: seat.Variant, sites: sites}
-				lots = append(lots, index[key])
-			}
-			index[key].left += seat.Pods
-		}
-		p.Close(h)
-	}
+	lots := p.unpack(ruined)
 	q := *p
 	q.chance, q.patterns, q.trials = chance, 0, 2+chance.below(5)
 	if q.pack(lots, spare); p.Compare(before) <= 0 && !slices.ContainsFunc(lots, func(l *lot) bool { return l.left > 0 }) && p.Valid(mark) {

@@ -129,7 +129,7 @@ func (k *packer) size() float64 {
 func (k *packer) requote() {
 	k.tidy()
 	k.terrain.pour(k.stock)
-	q := k.quote(k.terrain, k.offers)
+	q := k.quote(k.terrain, k.offers, 0)
 	k.appraise(k.stock, k.terrain)
 	k.quoted, k.due = q, k.size()*(1-requoteShare*4/float64(min(k.trials, 4)))
 
@@ -325,7 +325,7 @@ func (k *packer) commit(offer int) bool {
 				a.hosts--
 			}
 		}
-		if q.buy[offer]--; q.buy[offer] < 0.75 && q.buy[offer] > -0.25 || k.Launchable(site).Refused() {
+		if q.buy[offer]--; q.buy[offer] < 0.75 && q.buy[offer] > -0.25 {
 			k.due = math.Inf(1)
 		}
 		if k.size() < k.due || k.Launchable(site).Refused() || !k.inStock(k.best) || k.expired() {

@@ -45,10 +45,12 @@ func (p *planner) fork() *planner {
 }
 
 // adopt takes over another planner's state if that is better.
-func (p *planner) adopt(q *planner) {
-	if q.Compare(p.Score()) < 0 {
+func (p *planner) adopt(q *planner) bool {
+	better := q.Compare(p.Score()) < 0
+	if better {
 		p.State = q.State
 	}
+	return better
 }
 
 func (p *planner) expired() bool { return p.ctx.Err() != nil }

@@ -2,7 +2,6 @@ package search
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
@@ -12,22 +11,8 @@ import (
 // A preemptor evicts running pods for pods that have no other place, choosing as kube-scheduler does.
 type preemptor struct {
 	*planner
-	allowed []int // by budget: how many more of its pods may go
-}
-
-// An ouster is the victims that one node would give for one pod.
-type ouster struct {
-	host       *constraint.Host
-	victims    []int // occupants
-	violations int
-	highest    int32
-	sum        int64
-	started    int64 // of the earliest victim of the highest priority
-}
-
-func (a *ouster) compare(b *ouster) int {
-	return cmp.Or(a.violations-b.violations, cmp.Compare(a.highest, b.highest), cmp.Compare(a.sum, b.sum),
-		len(a.victims)-len(b.victims), cmp.Compare(b.started, a.started), a.host.ID-b.host.ID)
+	allowed []int        // by budget: how many more of its pods may go
+	easiest []easyVictim // by node
 }
 
 // preempt reports whether it changed the plan.
@@ -39,6 +24,7 @@ func (p *planner) preempt() bool {
 	}
 	e := &preemptor{planner: p.fork()}
 	e.countAllowed()
+	e.survey()
 	// Pods of lower priority must not hold room that would spare a victim.
 	level, mark := waiting[first].Level, e.Mark()
 	e.seats(func(_ *constraint.Host, s constraint.Seat) bool { return s.Class.Level > level }, func(h *constraint.Host, s constraint.Seat) {
@@ -121,18 +107,19 @@ func (e *preemptor) serve(c *model.Class, wanted func() bool) {
 	}
 	in := e.newInserter([]*model.Class{c})
 	var ousters []*ouster // best first; each is worked out again before it is used
-	fresh := false
+	fresh, changed := false, true
 	for e.Left[c.ID] > 0 && wanted() && !e.expired() {
-		if in.insert(c) {
+		if changed && in.insert(c) {
 			fresh = false
 			continue
 		}
+		changed = false
 		if !c.Preempts || len(ousters) == 0 && fresh {
 			return
 		}
 		if len(ousters) == 0 {
 			for _, h := range e.Hosts[:len(e.Nodes)] {
-				if o := e.oust(c, h); o != nil {
+				if o := e.hope(c, h); o != nil {
 					ousters = append(ousters, o)
 				}
 			}
@@ -148,93 +135,14 @@ func (e *preemptor) serve(c *model.Class, wanted func() bool) {
 			if !e.carryOut(c, o) {
 				continue
 			}
-			in.hosts, fresh = append(in.hosts, o.host), false
+			in.hosts, fresh, changed = append(in.hosts, o.host), false, true
+			if o = e.hope(c, o.host); o == nil {
+				continue
+			}
 		}
 		at, _ := slices.BinarySearchFunc(ousters, o, (*ouster).compare)
 		ousters = slices.Insert(ousters, at, o)
 	}
-}
-
-// oust returns the victims that would let a pod onto a node, or nil if none would.
-func (e *preemptor) oust(c *model.Class, h *constraint.Host) *ouster {
-	occupants := e.Nodes[h.ID].Occupants
-	if !c.Sites.Has(h.Site) {
-		return nil
-	}
-	var lower []int
-	for i := range occupants {
-		if o := &occupants[i]; o.Priority < c.Priority && !o.Fixed && (h.Evicted == nil || !h.Evicted[i]) {
-			lower = append(lower, i)
-		}
-	}
-	if lower == nil {
-		return nil
-	}
-	slices.SortStableFunc(lower, func(a, b int) int {
-		return cmp.Or(cmp.Compare(occupants[b].Priority, occupants[a].Priority), cmp.Compare(startOf(&occupants[a]), startOf(&occupants[b])))
-	})
-	violating, others := e.splitByBudgets(occupants, lower)
-	defer e.Rollback(e.Mark())
-	order, v := slices.Concat(violating, others), e.Loosest(c.Profile)
-	for _, i := range order {
-		e.Evict(h, i, true)
-	}
-	// A pod cannot evict what it must join, so the test of affinity waits for the reprieves.
-	fits := func() bool {
-		r := e.Check(c, v, h)
-		return !r.Refused() || r.Rule == model.Affinity && e.Coexists(c, v, h)
-	}
-	if !fits() {
-		return nil
-	}
-	result := &ouster{host: h, highest: math.MinInt32, started: math.MaxInt64}
-	for rank, i := range order {
-		if e.Evict(h, i, false); fits() {
-			continue
-		}
-		e.Evict(h, i, true)
-		o := &occupants[i]
-		result.victims, result.sum = append(result.victims, i), result.sum+int64(o.Priority)-math.MinInt32
-		if rank < len(violating) {
-			result.violations++
-		}
-		if o.Priority > result.highest || o.Priority == result.highest && startOf(o) < result.started {
-			result.highest, result.started = o.Priority, startOf(o)
-		}
-	}
-	if result.victims == nil || e.Check(c, v, h).Refused() {
-		return nil
-	}
-	return result
-}
-
-// startOf takes a pod that has not started to start last.
-func startOf(o *model.Occupant) int64 { return cmp.Or(o.Started, math.MaxInt64) }
-
-// splitByBudgets tells apart the pods, given most important first, whose eviction would break a
-// budget. It leaves out those that a hard budget keeps, which are its most important.
-func (e *preemptor) splitByBudgets(occupants []model.Occupant, pods []int) (violating, others []int) {
-	used := map[int]int{}
-	over := func(i int, hard bool) bool {
-		broken := false
-		for _, id := range occupants[i].Budgets {
-			if e.Budgets[id].Hard == hard {
-				used[id]++
-				broken = broken || used[id] > e.allowed[id]
-			}
-		}
-		return broken
-	}
-	slices.Reverse(pods)
-	pods = slices.DeleteFunc(pods, func(i int) bool { return over(i, true) })
-	for _, i := range slices.Backward(pods) {
-		if over(i, false) {
-			violating = append(violating, i)
-		} else {
-			others = append(others, i)
-		}
-	}
-	return violating, others
 }
 
 func (e *preemptor) carryOut(c *model.Class, o *ouster) bool {
@@ -275,16 +183,4 @@ func (e *preemptor) spareNeedless() {
 			}
 		}
 	}
-}
-
-func (p *planner) reseat(h *constraint.Host, seats []constraint.Seat) bool {
-	for _, seat := range seats {
-		for range seat.Pods {
-			if !p.Coexists(seat.Class, seat.Variant, h) {
-				return false
-			}
-			p.Add(h, seat.Class, seat.Variant, 1)
-		}
-	}
-	return true
 }

@@ -15,6 +15,8 @@ type lot struct {
 	variant *constraint.Variant
 	sites   model.Set
 	left    int
+	// parts makes it a bundle: one item, of pods that go together. Its class then has only a size.
+	parts []constraint.Seat
 
 	// These are the packer's.
 	size   float64
@@ -116,16 +118,11 @@ func (a *atlas) cellAround(v *constraint.Variant, site int) model.Set {
 func (p *planner) delicate(profile *model.Profile) bool {
 	v := p.Variant(profile, 0)
 	for i := range v.Narrow {
-		if g := &v.Narrow[i]; g.Rule == model.Affinity || g.Rule == model.Store || g.Rule == model.Spread && !g.Floor {
+		if g := &v.Narrow[i]; g.Rule == model.Store || g.Rule == model.Spread && !g.Floor {
 			return true
 		}
 	}
-	for _, tally := range profile.Counts {
-		if p.Label(tally).PerHost && len(p.followers[tally]) > 0 {
-			return true
-		}
-	}
-	return len(p.cellsOf(v)) > mostCells
+	return p.clings(profile) || len(p.cellsOf(v)) > mostCells
 }
 
 // A router settles the wide rules ahead of packing, by sending each pod to a cell in an order that

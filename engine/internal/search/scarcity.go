@@ -8,34 +8,43 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
 
-// build makes a first plan for all pods left. When some get no place it tries again in other ways,
-// since then it matters who is served first.
-func (p *planner) build() {
+// A way is how a first plan is made when not every pod can have a place.
+type way struct {
+	byLevel bool // else all levels at once, with the least deserving pods held back
+	loose   bool
+}
+
+// build makes a first plan for all pods left. When some get no place it tries the other ways given,
+// since then it matters who is served first. It returns the one that did best, if any gained.
+func (p *planner) build(ways []way) (best []way) {
 	classes := p.waiting(p.Classes)
 	base := p.Clone()
 	p.construct(classes)
-	if p.rescue(classes); p.Unplaced() == 0 || p.expired() {
-		return
-	}
+	p.rescue(classes)
 	first := p.State
-	attempt := func(loose bool, do func(*planner)) {
-		q := *p
-		q.State, q.loose = base.Clone(), loose
-		do(&q)
-		q.loose = false
-		q.finish(classes)
-		p.adopt(&q)
-	}
-	for _, loose := range []bool{false, true} {
-		if p.Unplaced() == 0 || loose && !slices.ContainsFunc(classes, func(c *model.Class) bool { return len(c.Preferences) > 0 }) {
+	for _, w := range ways {
+		if p.Unplaced() == 0 || p.expired() {
 			break
 		}
-		attempt(loose, func(q *planner) { q.constructShortOf(classes, first) })
-		if classes[0].Level != classes[len(classes)-1].Level && p.Unplaced() > 0 {
-			attempt(loose, func(q *planner) { q.constructByLevel(classes) })
+		if w.loose && !slices.ContainsFunc(classes, func(c *model.Class) bool { return len(c.Preferences) > 0 }) ||
+			w.byLevel && classes[0].Level == classes[len(classes)-1].Level {
+			continue
+		}
+		q := *p
+		if q.State, q.loose = base.Clone(), w.loose; w.byLevel {
+			q.constructByLevel(classes)
+		} else {
+			q.constructShortOf(classes, first)
+		}
+		q.loose = false
+		if q.finish(classes); p.adopt(&q) {
+			best = []way{w}
 		}
 	}
+	return best
 }
+
+var allWays = []way{{}, {byLevel: true}, {loose: true}, {byLevel: true, loose: true}}
 
 // finish places whatever still fits, the most important and then the smallest first.
 func (p *planner) finish(classes []*model.Class) {

@@ -91,7 +91,7 @@ func (p *planner) arrange(lots []*lot, mask model.Set) *stock {
 			l.aisle = &aisle{sites: sites, capped: key.capped, width: sites.Len(), demand: make([]float64, width), price: slices.Clone(p.scale)}
 			aisles[key], s.aisles = l.aisle, append(s.aisles, l.aisle)
 		}
-		if l.size, l.crowd, l.barred = p.size[l.class.ID], nil, 0; key.capped {
+		if l.size, l.crowd, l.barred = request.Worth(p.scale), nil, 0; key.capped {
 			key := crowdKey{p.tightestRule(l), sites.ID()}
 			if l.crowd = crowds[key]; l.crowd == nil {
 				l.crowd = &crowd{crowdKey: key}

@@ -55,7 +55,8 @@ type solver struct {
 	options Options
 	base    *constraint.State // with nothing planned
 	pods    int
-	proven  bool // no plan is better
+	proven  bool  // no plan is better
+	ways    []way // those that paid in the first plan
 
 	bounded    []int // the pods, by class, that the bounds are for
 	looseBound float64
@@ -73,7 +74,7 @@ const (
 func (s *solver) patternWork() int { return 2_000_000 + 1500*min(s.pods, 30_000) }
 
 func (s *solver) solve() {
-	s.build()
+	s.ways = s.build(allWays)
 	s.exact(5_000)
 	s.polish()
 	if s.options.Effort == Fast || s.proven {
@@ -93,6 +94,7 @@ func (s *solver) solve() {
 	if s.options.Effort == Default || s.proven {
 		return
 	}
+	s.ways = allWays
 	s.rebuild(tactics{offers: s.offers, trials: 24})
 	s.rebuild(tactics{offers: s.offers, trials: 24, patterns: 6 * s.patternWork()})
 	s.improve(16*steps, new(dice(1)))
@@ -116,7 +118,7 @@ func (s *solver) rebuild(t tactics) {
 	}
 	q := *s.planner
 	q.State, q.tactics = s.base.Clone(), t
-	q.build()
+	q.build(s.ways)
 	q.Commit()
 	s.adopt(&q)
 }
