@@ -88,11 +88,8 @@ func (e *preemptor) oust(c *model.Class, h *constraint.Host) *ouster {
 	for _, i := range order {
 		e.Evict(h, i, true)
 	}
-	// A pod cannot evict what it must join, so the test of affinity waits for the reprieves.
-	fits := func() bool {
-		r := e.Check(c, v, h)
-		return !r.Refused() || r.Rule == model.Affinity && e.Coexists(c, v, h)
-	}
+	// Like kube-scheduler, this gives up a node where the pod's only partners could all be evicted.
+	fits := func() bool { return !e.Check(c, v, h).Refused() }
 	if !fits() {
 		return nil
 	}
@@ -111,7 +108,7 @@ func (e *preemptor) oust(c *model.Class, h *constraint.Host) *ouster {
 			result.highest, result.started = o.Priority, startOf(o)
 		}
 	}
-	if result.victims == nil || e.Check(c, v, h).Refused() {
+	if result.victims == nil {
 		return nil
 	}
 	return result
