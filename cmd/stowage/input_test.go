@@ -183,8 +183,10 @@ func TestHugeQuantitiesDoNotOverflow(t *testing.T) {
 			t.Errorf("a node with %d huge pods took more: %v", pods, plan)
 		}
 	}
-	roomy := strings.NewReplacer("memory: 2G", "memory: 7Ei", "memory: 1G", "memory: 4Ei").Replace(cleanInput)
+	// Amounts are counted up to 1Ei. Beyond that, nothing may be taken to fit.
+	solveText(t, strings.NewReplacer("memory: 2G", "memory: 2Ei", "memory: 1G", "memory: 4Ei").Replace(cleanInput)).exits(exitIncomplete)
+	roomy := strings.NewReplacer("memory: 2G", "memory: 1000Pi", "memory: 1G", "memory: 600Pi").Replace(cleanInput)
 	if plan := decoded(solveText(t, roomy).exits(exitOK), &stowagev1.Plan{}); len(plan.GetMachines()) != 5 {
-		t.Errorf("want a machine of 7Ei for each pod of 4Ei, got %v", plan)
+		t.Errorf("want a machine of 1000Pi for each pod of 600Pi, got %v", plan)
 	}
 }

@@ -19,6 +19,9 @@ func ParseQuantity(text string) (resource.Quantity, error) {
 	if err != nil || !strings.ContainsAny(text, "0123456789") {
 		return resource.Quantity{}, errors.New("is " + quote(text) + `, must be a quantity such as "500m" or "2Gi"`)
 	}
+	if q.Format == resource.DecimalExponent { // kubectl sends the number 1e9 in full, which prints as 1G
+		return *resource.NewDecimalQuantity(*q.AsDec(), resource.DecimalSI), nil
+	}
 	return q, nil
 }
 

@@ -19,6 +19,9 @@ func amount(name corev1.ResourceName, q resource.Quantity) (float64, bool) {
 	if name == corev1.ResourceCPU {
 		most /= 1000
 	}
+	if name == corev1.ResourceStorage && x > most && x < 2*most { // "8Ei" is how an elastic file system says it has no size
+		return x, q.CmpInt64(math.MaxInt64) <= 0
+	}
 	return x, math.Abs(x) <= most && (x != 0 || q.IsZero())
 }
 
