@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 
 	"github.com/stowage-project/stowage/engine"
 	"github.com/stowage-project/stowage/test/internal/controlplane"
@@ -70,6 +71,7 @@ func (r *referee) preempt(ctx context.Context, s *stage) (outcome, error) {
 	if err != nil || end.victims[end.nominated] == nil {
 		return outcome{placed: end.feasible != nil}, err
 	}
+	chosen := end.victims[end.nominated].Pods
 	var gone map[string]*corev1.Pod
 	err = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, controlplane.Patience, true, func(ctx context.Context) (bool, error) {
 		left, err := r.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
@@ -77,10 +79,13 @@ func (r *referee) preempt(ctx context.Context, s *stage) (outcome, error) {
 			return false, err
 		}
 		gone = maps.Clone(s.pods)
-		for i := range left.Items {
-			delete(gone, keyOf(&left.Items[i]))
+		for _, pod := range left.Items {
+			// The scheduler does not delete a victim that is already terminating.
+			if pod.DeletionTimestamp == nil || !slices.ContainsFunc(chosen, func(v *extenderv1.MetaPod) bool { return v.UID == string(pod.UID) }) {
+				delete(gone, keyOf(&pod))
+			}
 		}
-		return len(gone) >= len(end.victims[end.nominated].Pods), nil
+		return len(gone) >= len(chosen), nil
 	})
 	return outcome{true, slices.Sorted(maps.Keys(gone))}, err
 }
