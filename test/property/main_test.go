@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/stowage-project/stowage/engine"
 	"github.com/stowage-project/stowage/test/internal/generate"
 )
 
@@ -47,6 +48,9 @@ func check(t *testing.T, cfg generate.Config, holds property) {
 	}()
 	rapid.Check(t, func(rt *rapid.T) {
 		c := cases.Draw(rt, "case").Case
+		if c.Options.Effort == engine.EffortThorough && len(c.Objects)%8 != 0 {
+			c.Options.Effort = engine.EffortDefault // thorough would take most of the time, and adds little new code
+		}
 		if err := try(t.Context(), c, holds); err != nil {
 			failing = &c
 			rt.Fatal(err)

@@ -64,9 +64,9 @@ func Consolidate(ctx context.Context, book *constraint.Book, effort Effort, caps
 	for _, class := range c.Classes {
 		c.Want(class, stranded[class.ID])
 	}
-	// The nodes that go may have made way for pods that had no place. Their machines are not a cost of the change.
 	c.retreat()
-	c.result.Saving = baseline.State.Price() - c.Price()
+	c.result.Saving = min(0, baseline.State.Price()-c.Price())
+	// The nodes that go may have made way for pods that had no place. Their machines are not a cost of the change.
 	c.insertAll(c.deserving(c.Classes))
 	c.conclude()
 	return c.result

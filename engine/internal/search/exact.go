@@ -186,8 +186,11 @@ func (e *exhaustive) holding(offers []int, v *constraint.Variant, load model.Vec
 	return offers
 }
 
+// leafSteps is the fixed cost of looking for an order.
+const leafSteps = 20
+
 func (e *exhaustive) conclude() {
-	if !e.Ordered(e.start) {
+	if e.Steps += leafSteps; !e.Ordered(e.start) {
 		return
 	}
 	if !e.anyScarce && !e.varied {

@@ -98,7 +98,7 @@ func (s *solver) solve() {
 	s.rebuild(tactics{offers: s.offers, trials: 24})
 	s.rebuild(tactics{offers: s.offers, trials: 24, patterns: 6 * s.patternWork()})
 	s.improve(16*steps, new(dice(1)))
-	s.exact(4_000_000)
+	s.exact(2_000_000)
 	s.polish()
 }
 
