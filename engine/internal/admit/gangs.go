@@ -137,7 +137,7 @@ func (c *compiler) readGangs() {
 	}
 	for _, p := range c.pods {
 		g := c.gangOf(p)
-		if g != nil && (p.succeeded || p.node != "" && !p.failed && !deref(c.hostByName[p.node]).drained) {
+		if g != nil && (p.succeeded || p.node != "" && !p.failed && !p.terminating && !deref(c.hostByName[p.node]).drained) {
 			if g.present[""]++; g.roleOf(p) != "" {
 				g.present[g.roleOf(p)]++
 			}
@@ -183,7 +183,7 @@ func (c *compiler) addGang(p *model.Profile, seat gangSeat) {
 // gangBudgets returns the budgets that keep preemption from taking a pod's gang below its minimum.
 func (c *compiler) gangBudgets(p *pod) []int {
 	g := c.gangOf(p)
-	if g == nil {
+	if g == nil || p.terminating {
 		return nil
 	}
 	var ids []int

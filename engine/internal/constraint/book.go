@@ -15,6 +15,7 @@ type Book struct {
 	// None if no order matters to it.
 	knots     []int
 	knotCount int
+	strands   []int   // by knot: how many profiles are in it
 	watches   []watch // by scope
 	watched   []int   // the scopes whose domains are tracked
 	strict    []*Variant
@@ -61,8 +62,12 @@ func newBook(p *model.Problem) *Book {
 	b := &Book{Problem: p, variants: map[variantKey]*Variant{}}
 	b.tieKnots()
 	b.watchScopes()
+	b.strands = make([]int, b.knotCount)
 	for _, profile := range p.Profiles {
-		b.strict = append(b.strict, b.newVariant(profile, 0))
+		v := b.newVariant(profile, 0)
+		if b.strict = append(b.strict, v); v.Ordered() {
+			b.strands[v.knot]++
+		}
 	}
 	return b
 }
@@ -243,6 +248,9 @@ func (b *Book) watchScopes() {
 
 // Ordered reports whether the place of the variant's pods can matter to the order of any pod.
 func (v *Variant) Ordered() bool { return v.knot != model.None }
+
+// Tangled reports whether the variant's pods must be put in order together with those of another profile.
+func (b *Book) Tangled(v *Variant) bool { return v.Ordered() && b.strands[v.knot] > 1 }
 
 // Tied reports whether the two variants' pods must be put in order together.
 func (v *Variant) Tied(w *Variant) bool { return v.Ordered() && v.knot == w.knot }

@@ -57,6 +57,8 @@ type State struct {
 	idle     []int  // closed machines
 	journal  []change
 	scratch  model.Vector
+
+	twinDifferences map[[2]int]twinDifference
 }
 
 // NewState returns the cluster as it is, with nothing planned.
@@ -110,7 +112,7 @@ func (s *State) Close(h *Host) {
 	s.record(change{op: opClose, host: h, n: h.Site, unsettles: s.cancel(h)})
 }
 
-// Retype makes a machine another offer, with the same pods. The caller has asked StandsIn.
+// Retype makes a machine another offer, with the same pods. The caller has asked Retypable.
 func (s *State) Retype(h *Host, site int) {
 	s.record(change{op: opRetype, host: h, n: h.Site})
 	s.retype(h, site)

@@ -257,7 +257,7 @@ func (in *inserter) grow(c *model.Class, v *constraint.Variant, offers []int, ri
 			if extra >= bestExtra && (best != nil || rival != model.None) {
 				break
 			}
-			if in.StandsIn(h, site, c.Request) {
+			if in.Retypable(h, site, c.Request) {
 				best, bestSite, bestExtra = h, site, extra
 				break
 			}
@@ -287,7 +287,7 @@ func (p *planner) downsize(h *constraint.Host) {
 		if p.tier(site) >= tier && (p.tier(site) > tier || p.Sites[site].Price >= price) {
 			return
 		}
-		if p.StandsIn(h, site, nil) {
+		if p.Retypable(h, site, nil) {
 			if p.Retype(h, site); p.Undisturbed(mark) {
 				return
 			}

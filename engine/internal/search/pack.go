@@ -304,7 +304,7 @@ func (k *packer) try(offer int, anchor *lot) (score float64, used int) {
 	used = offer
 	if cost := k.quoted.cost; worth < 0.98*cost[offer] {
 		for i, site := range k.offers[:offer] {
-			if cost[i] < cost[used] && k.Sites[site].Room[model.CPU] >= k.Sites[h.Site].Room[model.CPU]-h.Free[model.CPU] && k.StandsIn(h, site, nil) {
+			if cost[i] < cost[used] && k.Sites[site].Room[model.CPU] >= k.Sites[h.Site].Room[model.CPU]-h.Free[model.CPU] && k.Retypable(h, site, nil) {
 				used = i
 			}
 		}

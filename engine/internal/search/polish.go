@@ -14,6 +14,7 @@ func (p *planner) polish() {
 		p.regainPreferences()
 		p.retreat()
 		p.insertAll(p.deserving(p.Classes))
+		p.insertEarly(p.deserving(p.Classes))
 		again = p.Unplaced() < unplaced
 	}
 	p.Commit()

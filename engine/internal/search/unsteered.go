@@ -15,9 +15,10 @@ import (
 const (
 	// unsteeredSteps bounds the simulations. The first is always run.
 	unsteeredSteps = 60_000_000
-	// roundCost is the share of the price that it is worth paying to save a second round of launches.
-	// Each further round costs three times the one before.
-	roundCost = 0.005
+	// roundCost is the share of the whole cluster's price that it is worth paying to save a second
+	// round of launches, up to mostRoundCost of the plan's. Each further round costs three times as much.
+	roundCost     = 0.005
+	mostRoundCost = 0.15
 )
 
 // allowForScheduler replaces the plan with the one that settles lowest in simulation. It tries the
@@ -27,6 +28,11 @@ func (p *planner) allowForScheduler(base *constraint.State) {
 	if evicts || p.Score().Machines == 0 {
 		return
 	}
+	cluster := float64(p.Price())
+	for site := range p.Nodes {
+		cluster += p.Sites[site].Allocatable[:model.Memory+1].Worth(p.unitPrice)
+	}
+	surcharge := min(roundCost*cluster, mostRoundCost*float64(p.Price()))
 	unplaced, steps := p.Score().Unplaced, 0
 	best, lowest := p.State, math.Inf(1)
 	consider := func(q *planner) {
@@ -34,7 +40,7 @@ func (p *planner) allowForScheduler(base *constraint.State) {
 			if steps > unsteeredSteps || p.expired() || slices.Compare(q.Score().Unplaced, unplaced) > 0 {
 				return
 			}
-			price, roomier, spent := q.meanSettledPrice()
+			price, roomier, spent := q.meanSettledPrice(surcharge)
 			if steps += spent; price < lowest && !p.expired() {
 				best, lowest = q.State, price
 			}
@@ -56,11 +62,11 @@ func (p *planner) allowForScheduler(base *constraint.State) {
 }
 
 // meanSettledPrice also returns a plan with slack for what this one strands; nil if it strands nothing.
-func (p *planner) meanSettledPrice() (price float64, roomier *planner, steps int) {
+func (p *planner) meanSettledPrice(surcharge float64) (price float64, roomier *planner, steps int) {
 	const mostRuns, stepsForRuns = 12, 2_000_000
 	runs := 0
 	for ; runs < mostRuns && steps < stepsForRuns; runs++ {
-		settled, next, spent := p.settledPrice(new(dice(runs)))
+		settled, next, spent := p.settledPrice(surcharge, new(dice(runs)))
 		if price, steps = price+settled, steps+spent; next != nil && (roomier == nil || next.Price() < roomier.Price()) {
 			roomier = next
 		}
@@ -69,7 +75,7 @@ func (p *planner) meanSettledPrice() (price float64, roomier *planner, steps int
 }
 
 // settledPrice lets the scheduler place the plan's pods, and launches for those it strands, until all run.
-func (p *planner) settledPrice(chance *dice) (price float64, next *planner, steps int) {
+func (p *planner) settledPrice(surcharge float64, chance *dice) (price float64, next *planner, steps int) {
 	const mostRounds = 4
 	q := p.fork()
 	homeless := slices.Clone(q.Left)
@@ -84,7 +90,7 @@ func (p *planner) settledPrice(chance *dice) (price float64, next *planner, step
 		if q.simulate(chance); q.Unplaced() == 0 {
 			break
 		}
-		penalty += roundCost * math.Pow(3, float64(round))
+		penalty += surcharge * math.Pow(3, float64(round))
 		if round == 0 {
 			next = q.fork()
 			next.Settle(next.Mark()) // it closes machines that were left empty, and drops partial gangs
@@ -97,9 +103,9 @@ func (p *planner) settledPrice(chance *dice) (price float64, next *planner, step
 		q.construct(q.Classes)
 	}
 	if q.Unplaced() > 0 {
-		penalty++
+		penalty += float64(q.Price())
 	}
-	return float64(q.Price()) * (1 + penalty), next, q.Steps
+	return float64(q.Price()) + penalty, next, q.Steps
 }
 
 // evenOffers returns the offers of the few shapes that would each hold the planned pods most cheaply

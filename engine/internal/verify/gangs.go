@@ -57,7 +57,7 @@ func (l *layout) gangsOf(p *pod, groups map[string]*manifest.PodGroup) []gang {
 }
 
 // checkGangs holds every gang that the plan adds to or takes from to its minimum. Members that are
-// bound or have succeeded count.
+// bound and not terminating, or have succeeded, count.
 func (l *layout) checkGangs(r *Report) {
 	groups := map[string]*manifest.PodGroup{}
 	for _, g := range l.in.podGroups {
@@ -82,12 +82,12 @@ func (l *layout) checkGangs(r *Report) {
 		}
 		for _, p := range h.evicted {
 			evicted[p] = true
-			visit(p, false, true)
+			visit(p, false, !p.terminating())
 		}
 	}
 	for _, p := range l.pods {
 		h := l.hostByName[p.Spec.NodeName]
-		stays := p.Spec.NodeName != "" && !p.finished() && !evicted[p] && (h == nil || !h.drained)
+		stays := p.Spec.NodeName != "" && !p.finished() && !p.terminating() && !evicted[p] && (h == nil || !h.drained)
 		if stays || p.Status.Phase == corev1.PodSucceeded {
 			visit(p, true, false)
 		}
