@@ -67,7 +67,8 @@ func (w *world) consolidate(ctx context.Context) (*engine.Consolidation, error) 
 		return nil, fmt.Errorf("a pending pod loses its place: %s", describe)
 	case len(c.Removals) > 0 && c.SavingPerHour <= 0:
 		return nil, fmt.Errorf("nothing is saved: %s", describe)
-	case placing == 0 && promise.ComparePrices(saving, c.SavingPerHour) < 0:
+	case placing == 0 && len(untouched.Machines) == 0 && promise.ComparePrices(saving, c.SavingPerHour) < 0:
+		// With machines for pending pods, two searches need not agree on what those would have cost.
 		return nil, fmt.Errorf("the saving is overstated: it is %v; %s", saving, describe)
 	}
 	return c, nil

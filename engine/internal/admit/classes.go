@@ -243,7 +243,7 @@ func (c *compiler) mergeDrafts(drafts []*draft) {
 		spelling.flag(g.Self)
 	}
 	for _, d := range drafts {
-		d.Counts = union(c.countsOf(d.key.who), d.joined)
+		d.Counts = union(c.countsOf(d.key.who), append(d.joined, c.wishTallies(d.key.who)...))
 		spelling.reset()
 		spelling.numbers([]int{d.Level, d.Gang, len(d.Screens), len(d.Guards), len(d.Preferences), len(d.Shared), len(d.Claims)})
 		spelling.numbers(d.Counts)

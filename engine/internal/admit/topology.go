@@ -299,11 +299,23 @@ func (c *compiler) countsOf(who *persona) []int {
 		}
 	}
 	for _, rule := range who.repulsion {
-		if id := t.repulsions[rule].tally; id != model.None {
+		if id := t.repulsions[rule].tally; id != model.None && rule.weight == 0 {
 			who.counts = append(who.counts, id)
 		}
 	}
 	slices.Sort(who.counts)
 	who.counts, who.counted = slices.Clip(slices.Compact(who.counts)), true
 	return who.counts
+}
+
+// wishTallies returns the tallies of a persona's preferred anti-affinity. They count only planned
+// pods, since one that runs has had its wish or gone without.
+func (c *compiler) wishTallies(who *persona) []int {
+	var tallies []int
+	for _, rule := range who.repulsion {
+		if id := c.topology.repulsions[rule].tally; id != model.None && rule.weight > 0 {
+			tallies = append(tallies, id)
+		}
+	}
+	return tallies
 }

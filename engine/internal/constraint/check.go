@@ -27,7 +27,10 @@ func (s *State) Check(c *model.Class, v *Variant, h *Host) Refusal {
 	if r := s.checkHost(c, v, h); r.Refused() {
 		return r
 	}
-	return s.checkGuards(v.Wide, s.placeOf(h))
+	if r := s.checkGuards(v.Wide, s.placeOf(h)); r.Refused() {
+		return r
+	}
+	return s.checkVariety(c, v, h)
 }
 
 // Admits is Check without the reason, and quick to say no.
@@ -47,7 +50,7 @@ func (s *State) Welcomes(v *Variant, h *Host) bool {
 // the wide guards.
 func (s *State) Takes(c *model.Class, v *Variant, h *Host, want int) int {
 	s.Steps++
-	if s.checkHost(c, v, h).Refused() {
+	if s.checkHost(c, v, h).Refused() || s.checkVariety(c, v, h).Refused() {
 		return 0
 	}
 	if want == 1 || len(c.Ports) > 0 || len(c.Claims) > 0 || len(c.Shared) > 0 || s.hasMinValues(h) {
@@ -64,7 +67,7 @@ func (s *State) Takes(c *model.Class, v *Variant, h *Host, want int) int {
 // anti-affinity. It leaves minValues to Valid.
 func (s *State) Coexists(c *model.Class, v *Variant, h *Host) bool {
 	s.Steps++
-	if r := s.checkRoom(c, v, h); r.Refused() && r.Rule != model.MinTypes {
+	if s.checkRoom(c, h).Refused() {
 		return false
 	}
 	if v.PerHost > 0 && slices.ContainsFunc(h.Seats, func(seat Seat) bool { return seat.Variant == v && seat.Pods >= v.PerHost }) {
@@ -81,30 +84,28 @@ func (s *State) Coexists(c *model.Class, v *Variant, h *Host) bool {
 }
 
 func (s *State) checkHost(c *model.Class, v *Variant, h *Host) Refusal {
-	if r := s.checkRoom(c, v, h); r.Refused() || len(v.Narrow) == 0 {
+	if r := s.checkRoom(c, h); r.Refused() || len(v.Narrow) == 0 {
 		return r
 	}
 	return s.checkGuards(v.Narrow, s.placeOf(h))
 }
 
-func (s *State) checkRoom(c *model.Class, v *Variant, h *Host) Refusal {
-	need := c.Request
-	if len(c.Shared) > 0 {
-		need = h.withAttachments(c, s.scratch)
-	}
+func (s *State) checkRoom(c *model.Class, h *Host) Refusal {
+	need := h.need(c, s.scratch)
 	if r := h.Free.Lacks(need); r != model.None {
 		return Refusal{Rule: model.Resources, Item: r, Got: need[r], Limit: h.Free[r]}
 	}
 	if r := h.checkPorts(c.Profile); r.Refused() {
 		return r
 	}
-	if r := s.checkLocalVolumes(c, h); r.Refused() {
-		return r
+	return s.checkLocalVolumes(c, h)
+}
+
+func (s *State) checkVariety(c *model.Class, v *Variant, h *Host) Refusal {
+	if !s.hasMinValues(h) {
+		return Refusal{}
 	}
-	if s.hasMinValues(h) {
-		return s.checkMinValues(h, v, need)
-	}
-	return Refusal{}
+	return s.checkMinValues(h, v, h.need(c, s.scratch))
 }
 
 func (h *Host) checkPorts(p *model.Profile) Refusal {

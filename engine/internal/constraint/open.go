@@ -115,7 +115,7 @@ func (o *opener) couldLaunch(c *model.Class, site int) bool {
 	}
 	defer o.Rollback(o.Mark())
 	h := o.Launch(site)
-	if !h.Free.Holds(h.withAttachments(c, o.scratch)) || h.checkPorts(c.Profile).Refused() {
+	if !h.Free.Holds(h.need(c, o.scratch)) || h.checkPorts(c.Profile).Refused() {
 		return false
 	}
 	for i := range c.Guards {

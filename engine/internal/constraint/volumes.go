@@ -20,8 +20,12 @@ func (h *Host) attach(volumes []model.SharedVolume, n int) {
 	}
 }
 
-// withAttachments writes into need the class's request with the shared volumes that the host lacks.
-func (h *Host) withAttachments(c *model.Class, need model.Vector) model.Vector {
+// need returns the class's request with the shared volumes that the host lacks. It may use the buffer.
+func (h *Host) need(c *model.Class, buffer model.Vector) model.Vector {
+	if len(c.Shared) == 0 {
+		return c.Request
+	}
+	need := buffer
 	copy(need, c.Request)
 	for _, volume := range c.Shared {
 		if !slices.Contains(h.shared, volume) {
