@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +18,9 @@ import (
 // Run runs body in a process of its own, which dies once it has taken more than mib.
 func Run(t *testing.T, mib uint64, body func()) {
 	t.Helper()
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes hundreds of megabytes take minutes; see make limits-check")
+	}
 	const variable = "STOWAGE_TEST_CAPPED"
 	if os.Getenv(variable) == "" {
 		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
