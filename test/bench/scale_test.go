@@ -38,7 +38,7 @@ func TestLargePlansAreValidAndNearTheirBound(t *testing.T) {
 			if better.PricePerHour > fast.PricePerHour || better.PricePerHour > (1+gap)*better.LowerBoundPerHour {
 				t.Errorf("fast costs %v, default %v, and the bound is %v", fast.PricePerHour, better.PricePerHour, better.LowerBoundPerHour)
 			}
-			if want := map[bool]int{true: 500}[name == "stuck-1k"]; better.PodsUnplaced != want {
+			if want := map[string]int{"stuck-1k": 500}[name]; better.PodsUnplaced != want {
 				t.Errorf("%d pods have no place, want %d", better.PodsUnplaced, want)
 			}
 		})

@@ -30,5 +30,5 @@ func (e *Explainer) DiagnoseGang(gang int, members []*model.Class, unplaced func
 			return d
 		}
 	}
-	return Diagnosis{Verdict: Verdict{Rule: model.Ganged, Text: fmt.Sprintf("%s, but only %d are pending, so none is placed", needs, fit)}}
+	return Diagnosis{Verdict: Verdict{Rule: model.Ganged, Text: fmt.Sprintf("%s, but has only %d pending, so none is placed", needs, fit)}}
 }

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -11,59 +10,6 @@ import (
 
 // The fluid relaxation pretends that pods can be cut up and machines bought by the slice. It says
 // which offers are worth buying, what each resource is worth, and what no plan can beat.
-
-// A basin is a set of sites, with the pods that can go nowhere else.
-type basin struct {
-	sites  model.Set
-	amount []float64 // by resource, and last the hosts that they need to keep apart
-	price  []float64 // of one unit of each
-	// rule is the one that calls for the most hosts, and least what a host must hold to be of use to it.
-	rule  crowdRule
-	least model.Vector
-}
-
-// mostBasins bounds the rows of the relaxation. Leaving a basin out only loosens it.
-const mostBasins = 20
-
-// A terrain is the basins of some lots. The last one holds all the others.
-type terrain struct {
-	basins []*basin
-	above  map[model.SetID][]*basin // those that hold each set of sites
-}
-
-// newTerrain takes how much is bound for each set of sites.
-func newTerrain(sets []model.Set, weights []float64, resources int) *terrain {
-	order := make([]int, len(sets))
-	union := sets[0]
-	for i, set := range sets {
-		if order[i] = i; !set.Within(union) {
-			union = union.Or(set)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
-	t := &terrain{above: make(map[model.SetID][]*basin, len(sets))}
-	add := func(sites model.Set) {
-		t.basins = append(t.basins, &basin{sites: sites, amount: make([]float64, resources+1), price: make([]float64, resources+1)})
-	}
-	for _, i := range order {
-		known := slices.ContainsFunc(t.basins, func(b *basin) bool { return b.sites.ID() == sets[i].ID() })
-		if !known && len(t.basins) < mostBasins && !union.Within(sets[i]) {
-			add(sets[i])
-		}
-	}
-	add(union)
-	for _, set := range sets {
-		if t.above[set.ID()] != nil {
-			continue
-		}
-		for _, b := range t.basins {
-			if set.Within(b.sites) {
-				t.above[set.ID()] = append(t.above[set.ID()], b)
-			}
-		}
-	}
-	return t
-}
 
 // A quote is the relaxation's answer, in the order of the offers that it was asked about.
 type quote struct {

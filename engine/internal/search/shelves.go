@@ -6,8 +6,30 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
+
+// A lot is like pods that may go on any of some sites, with no rule left to mind but those of one host.
+type lot struct {
+	class   *model.Class
+	variant *constraint.Variant
+	sites   model.Set
+	left    int
+	// parts makes it a bundle: one item, of pods that go together. Its class then has only a size.
+	parts []constraint.Seat
+
+	// These are the packer's.
+	size   float64
+	aisle  *aisle
+	crowd  *crowd // nil if any number may share a host
+	barred int    // the fill in which the host last refused it
+}
+
+type lotKey struct {
+	seatKey
+	sites model.SetID
+}
 
 // Lots are stored so that "the largest that still fits, of each shape" is quick to find: an aisle
 // holds the lots for one set of sites, and each of its shelves those of about one shape.
@@ -20,6 +42,14 @@ type aisle struct {
 	demand  []float64 // what is left of it, by resource
 	price   []float64 // of one unit of each resource
 	hosts   float64   // machines that it is expected to get
+}
+
+// choice is lower for an aisle whose pods have fewer places to go.
+func (a *aisle) choice() int {
+	if a.capped {
+		return 2 * a.width
+	}
+	return 2*a.width + 1
 }
 
 type shelf struct {
@@ -120,10 +150,7 @@ func (p *planner) arrange(lots []*lot, mask model.Set) *stock {
 		}
 	}
 	slices.SortStableFunc(s.aisles, func(a, b *aisle) int {
-		if a.width == b.width && a.capped != b.capped {
-			return map[bool]int{true: -1, false: 1}[a.capped]
-		}
-		return a.width - b.width
+		return a.choice() - b.choice()
 	})
 	return s
 }
