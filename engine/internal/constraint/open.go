@@ -26,7 +26,7 @@ func openDomains(p *model.Problem, consolidating bool) {
 	for _, c := range p.Classes {
 		classes[c.Index] = append(classes[c.Index], c)
 		for _, id := range c.Counts {
-			o.pending[id] = o.pending[id] || !c.Sites.Empty()
+			o.pending[id] = true
 		}
 	}
 	for i, profile := range p.Profiles {
@@ -68,7 +68,7 @@ func sameDomains(a, b *model.Profile) bool {
 
 type opener struct {
 	*State
-	pending []bool // by tally: a pod that it counts may yet be placed
+	pending []bool // by tally: it counts a pod that is to be placed
 	domains []int  // by scope: how many domains have an offer; 0 until counted
 }
 

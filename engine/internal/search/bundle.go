@@ -7,12 +7,12 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
 
-// unpack closes machines and returns their pods as lots, each bound for the wide domains that it
-// was in. Pods that must share a host are bundled into one item.
-func (p *planner) unpack(machines []*constraint.Host) []*lot {
+// unpack clears nodes, closes machines, and returns their pods as lots, each bound for the wide
+// domains that it was in. Pods that must share a host are bundled into one item.
+func (p *planner) unpack(hosts []*constraint.Host) []*lot {
 	var lots []*lot
 	index := map[lotKey]*lot{}
-	for _, h := range machines {
+	for _, h := range hosts {
 		var bundles []*lot
 		for _, seat := range h.Seats {
 			sites := p.cellAround(seat.Variant, h.Site)
@@ -33,8 +33,11 @@ func (p *planner) unpack(machines []*constraint.Host) []*lot {
 			}
 			index[key].left += seat.Pods
 		}
-		lots = append(lots, bundles...)
-		p.Close(h)
+		if lots = append(lots, bundles...); p.IsNode(h.ID) {
+			p.Clear(h)
+		} else {
+			p.Close(h)
+		}
 	}
 	return lots
 }

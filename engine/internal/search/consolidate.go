@@ -59,7 +59,7 @@ func Consolidate(ctx context.Context, book *constraint.Book, effort Effort, caps
 		c.removeEach(true)
 	}
 	if effort > Fast {
-		c.improve(int(effort*effort)*1_000_000, new(dice))
+		c.improve(int(effort*effort)*600_000, new(dice))
 	}
 	for _, class := range c.Classes {
 		c.Want(class, stranded[class.ID])

@@ -12,6 +12,9 @@ func (p *planner) improve(steps int, chance *dice) {
 		return
 	}
 	var machines []*constraint.Host
+	nodes := slices.DeleteFunc(slices.Clone(p.Hosts[:len(p.Nodes)]), func(h *constraint.Host) bool {
+		return len(h.Seats) == 0 || p.frozen > 0 || h.Evicted != nil || p.Nodes[h.ID].Expected != nil
+	})
 	load := make([]int64, len(p.Resources))
 	waste := func(h *constraint.Host) float64 {
 		return float64(p.Sites[h.Site].Price) - p.Load(h, load).Worth(p.unitPrice)
@@ -35,7 +38,7 @@ func (p *planner) improve(steps int, chance *dice) {
 			machines = slices.DeleteFunc(slices.Clone(p.Machines()), func(h *constraint.Host) bool { return !p.movable(h) })
 			p.Steps += len(machines) / 8
 		}
-		if len(machines) == 0 || failures > 20+12*len(machines)*len(machines) {
+		if len(machines) == 0 || failures > 20+12*(len(machines)+len(nodes))*len(machines) {
 			return
 		}
 		zeal := 1 + chance.below(min(len(machines), 24))
@@ -54,6 +57,12 @@ func (p *planner) improve(steps int, chance *dice) {
 				}
 			}
 		}
+		// Which pods get the nodes' room is open to change too.
+		for len(nodes) > 0 && chance.below(5) < 2 {
+			if h := nodes[chance.below(len(nodes))]; !slices.Contains(ruined, h) {
+				ruined, spare = append(ruined, h), append(spare, h)
+			}
+		}
 		before := p.Score()
 		if stale = p.repack(ruined, spare, chance); p.Compare(before) < 0 {
 			failures = 0
@@ -64,13 +73,16 @@ func (p *planner) improve(steps int, chance *dice) {
 	}
 }
 
-// repack closes machines and packs their pods again, within the same wide domains, onto the spare
+// repack takes the pods off some hosts and packs them again, within the same wide domains, onto the spare
 // hosts and new machines. It reports whether it kept the result.
 func (p *planner) repack(ruined, spare []*constraint.Host, chance *dice) bool {
 	mark, before := p.Mark(), p.Score()
 	lots := p.unpack(ruined)
 	q := *p
 	q.chance, q.patterns, q.trials = chance, 0, 2+chance.below(5)
+	if p.IsNode(ruined[len(ruined)-1].ID) { // the same pods would only go back
+		q.topUp(slices.DeleteFunc(slices.Clone(lots), func(*lot) bool { return chance.below(2) == 0 }), spare)
+	}
 	if q.pack(lots, spare); p.Compare(before) <= 0 && !slices.ContainsFunc(lots, func(l *lot) bool { return l.left > 0 }) && p.Valid(mark) {
 		return true
 	}

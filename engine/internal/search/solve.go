@@ -80,7 +80,7 @@ func (s *solver) solve() {
 	if s.options.Effort == Fast || s.proven {
 		return
 	}
-	steps := 150_000 + 40*s.pods
+	steps := 600_000 + 10*s.pods
 	if s.gap() > roughGap {
 		s.startCloseBound()
 		s.rebuild(tactics{offers: s.offers, trials: 6, patterns: s.patternWork()})
