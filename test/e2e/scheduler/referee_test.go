@@ -92,7 +92,7 @@ func verb[Args, Result any](answer func(Args) Result) http.HandlerFunc {
 }
 
 // untried reports whether the scheduler's first try is yet to end. Later ones get nothing.
-func (a *attempt) untried() bool { return a.feasible == nil && a.victims == nil && a.refusal == "" }
+func (a attempt) untried() bool { return a.feasible == nil && a.victims == nil && a.refusal == "" }
 
 func (r *referee) filter(args extenderv1.ExtenderArgs) extenderv1.ExtenderFilterResult {
 	accepted := []string{}

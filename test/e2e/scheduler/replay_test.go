@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stowage-project/stowage/engine"
@@ -99,6 +100,12 @@ func (r *referee) replay(ctx context.Context, s *script) error {
 		var accepted []*attempt
 		var refused error
 		for _, key := range s.order {
+			for i, earlier := range accepted {
+				// Two bindings at once would race to update the claim. A failure to bind is reported below.
+				if shareClaim(stage.waiting[s.order[i]], stage.waiting[key]) {
+					_, _ = r.await(ctx, earlier, attempt.ended)
+				}
+			}
 			a, err := r.place(ctx, stage, key, stage.nodeName(hosts[key]))
 			if refused = err; err != nil {
 				break
@@ -107,7 +114,7 @@ func (r *referee) replay(ctx context.Context, s *script) error {
 		}
 		// Even after a refusal: a binding left under way would hold room in the next case.
 		for i, a := range accepted {
-			end, err := r.await(ctx, a, func(a attempt) bool { return a.node != "" || a.refusal != "" })
+			end, err := r.await(ctx, a, attempt.ended)
 			if err != nil || end.node != end.target {
 				refused = errors.Join(refused, err, fmt.Errorf("%s is not bound to %s: %s", s.order[i], end.target, end.refusal))
 			}
@@ -118,6 +125,16 @@ func (r *referee) replay(ctx context.Context, s *script) error {
 		return fmt.Errorf("%w\nin the order %v of the plan\n%s", err, s.order, promise.Describe(s.plan))
 	}
 	return nil
+}
+
+func (a attempt) ended() bool { return a.node != "" || a.refusal != "" }
+
+func shareClaim(a, b *corev1.Pod) bool {
+	return b != nil && slices.ContainsFunc(a.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && slices.ContainsFunc(b.Spec.Volumes, func(w corev1.Volume) bool {
+			return w.PersistentVolumeClaim != nil && w.PersistentVolumeClaim.ClaimName == v.PersistentVolumeClaim.ClaimName
+		})
+	})
 }
 
 // place returns once the scheduler has accepted the node. It counts the pod there from then on,
