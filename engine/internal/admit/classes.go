@@ -30,7 +30,8 @@ type draft struct {
 // formClasses gives each candidate its class.
 func (c *compiler) formClasses() {
 	c.readGangs()
-	drafts, ofCandidate := map[draftKey]*draft{}, make([]*draft, len(c.candidates))
+	c.workloadIndex = make(map[workloadKey]int, len(c.sizes.slots))
+	drafts, ofCandidate := make(map[draftKey]*draft, min(len(c.candidates), len(c.topology.list))), make([]*draft, len(c.candidates))
 	requests := make([]model.Vector, len(c.candidates))
 	var list []*draft
 	var d *draft
@@ -230,7 +231,7 @@ func (c *compiler) assignLevels(drafts []*draft) {
 // mergeDrafts completes the drafts, and gives those that no rule can tell apart one profile.
 func (c *compiler) mergeDrafts(drafts []*draft) {
 	var spelling fingerprint
-	profiles, ids := map[string]*model.Profile{}, map[any]int{}
+	profiles, ids := make(map[string]*model.Profile, len(drafts)), map[any]int{}
 	id := func(key any) int64 {
 		if _, known := ids[key]; !known {
 			ids[key] = len(ids)

@@ -157,7 +157,7 @@ func newCompiler(s *Store, options Options) (*compiler, error) {
 	c := &compiler{
 		options: options, problem: &model.Problem{}, maxPods: s.maxPods,
 		templates: newDigester(&shapes{}), lastReplica: map[string]int{}, boundTo: map[*pod]string{},
-		topology: newTopology(), running: map[runningKey]*model.Class{}, workloadIndex: map[workloadKey]int{},
+		topology: newTopology(), running: map[runningKey]*model.Class{},
 	}
 	c.templates.trusting = true
 	c.result = &Result{Problem: c.problem, hostNames: map[string]bool{}, referenced: map[string][]string{}}

@@ -43,15 +43,41 @@ func (t *table[T]) intern(key []byte, build func(serial int) *T) (*T, string) {
 // A digester reduces pods on one goroutine. It validates and builds only parts that it has not
 // seen, so a pod like an earlier one costs a fingerprint and three lookups, and no lock.
 type digester struct {
-	shared     *shapes
-	specs      map[string]*spec
-	labels     map[string]*labelSet
-	metas      map[string]*meta
-	namespace  string // the last one found valid
-	print      fingerprint
-	ports      []model.Port
-	annotation map[string]string
-	trusting   bool // its pods have been validated already
+	shared *shapes
+	specs  map[string]*spec
+	labels map[string]*labelSet
+	metas  map[string]*meta
+	// Pods share one copy of each valid namespace and of each node's name, which later stays in the cache.
+	namespaces, nodes stringSet
+	print             fingerprint
+	ports             []model.Port
+	annotation        map[string]string
+	trusting          bool // its pods have been validated already
+}
+
+type stringSet struct {
+	last string
+	all  map[string]string
+}
+
+// share replaces a string with the set's copy, if there is one.
+func (s *stringSet) share(text *string) bool {
+	if *text != s.last {
+		known, ok := s.all[*text]
+		if !ok {
+			return false
+		}
+		s.last = known
+	}
+	*text = s.last
+	return true
+}
+
+func (s *stringSet) add(text string) {
+	if s.all == nil {
+		s.all = map[string]string{}
+	}
+	s.all[text] = text
 }
 
 func newDigester(shared *shapes) *digester {
@@ -91,10 +117,13 @@ func (d *digester) digest(whole *corev1.Pod) (pod, []manifest.Fault) {
 		}
 	}
 	var faults []manifest.Fault
-	if p.namespace != d.namespace && !d.trusting {
+	if !d.namespaces.share(&p.namespace) && !d.trusting {
 		if faults = manifest.ValidateNamespace("metadata.namespace", whole.Namespace); len(faults) == 0 {
-			d.namespace = p.namespace
+			d.namespaces.add(p.namespace)
 		}
+	}
+	if p.node != "" && !d.nodes.share(&p.node) {
+		d.nodes.add(p.node)
 	}
 	p.spec = d.spec(whole, &faults)
 	p.labels = d.labelSet(whole.Labels, &faults)

@@ -62,6 +62,7 @@ func takeInventory(s *Store, findings *Findings) *inventory {
 		podGroups: map[string]*manifest.PodGroup{}, workloads: map[string]*manifest.Workload{},
 		tidbClusters: map[string]*manifest.TidbCluster{},
 	}
+	inv.named.seed = s.seed
 	inv.takePods(batches, podCount, findings)
 	for _, e := range distinct(others, func(a, b entry) {
 		if !equality.Semantic.DeepEqual(comparableForm(a.Value), comparableForm(b.Value)) {
@@ -185,7 +186,7 @@ func clash(object string, a, b manifest.Origin) manifest.Fault {
 
 func (inv *inventory) takePods(batches [][]pod, count int, findings *Findings) {
 	inv.pods = make([]*pod, 0, count)
-	inv.named = podIndex{seed: maphash.MakeSeed(), slots: make([]podSlot, 1<<bits.Len(uint(2*count)))}
+	inv.named.slots = make([]podSlot, 1<<bits.Len(uint(count+count/2)))
 	for _, overlay := range []bool{true, false} {
 		for _, batch := range batches {
 			if batch[0].overlay != overlay {
@@ -193,10 +194,10 @@ func (inv *inventory) takePods(batches [][]pod, count int, findings *Findings) {
 			}
 			for i := range batch {
 				p := &batch[i]
-				switch slot, hash := inv.slot(p.namespace, p.name); {
+				switch slot := inv.slot(p.hash, p.namespace, p.name); {
 				case slot.pod == 0:
 					inv.pods = append(inv.pods, p)
-					*slot = podSlot{hash, uint32(len(inv.pods))}
+					*slot = podSlot{uint32(p.hash >> 32), uint32(len(inv.pods))}
 				case inv.pods[slot.pod-1].overlay == overlay && !p.same(inv.pods[slot.pod-1]):
 					findings.Fault(clash("Pod "+p.key(), p.origin, inv.pods[slot.pod-1].origin))
 				}
@@ -217,19 +218,22 @@ type podSlot struct {
 	pod  uint32 // its index in inventory.pods plus one; 0 if the slot is free
 }
 
-func (inv *inventory) slot(namespace, name string) (*podSlot, uint32) {
-	hash := maphash.String(inv.named.seed, name) + 31*maphash.String(inv.named.seed, namespace)
+func hashName(seed maphash.Seed, namespace, name string) uint64 {
+	return maphash.String(seed, name) + 31*maphash.String(seed, namespace)
+}
+
+func (inv *inventory) slot(hash uint64, namespace, name string) *podSlot {
 	mask := uint64(len(inv.named.slots) - 1)
 	for at := hash & mask; ; at = (at + 1) & mask {
 		slot := &inv.named.slots[at]
 		if slot.pod == 0 || slot.hash == uint32(hash>>32) && inv.pods[slot.pod-1].name == name && inv.pods[slot.pod-1].namespace == namespace {
-			return slot, uint32(hash >> 32)
+			return slot
 		}
 	}
 }
 
 func (inv *inventory) pod(namespace, name string) *pod {
-	if slot, _ := inv.slot(namespace, name); slot.pod != 0 {
+	if slot := inv.slot(hashName(inv.named.seed, namespace, name), namespace, name); slot.pod != 0 {
 		return inv.pods[slot.pod-1]
 	}
 	return nil

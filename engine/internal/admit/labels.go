@@ -99,7 +99,10 @@ type siteIndex struct {
 type column struct {
 	*model.Label
 	index map[string]int32
-	sites [][]int32 // by value; made when first needed
+	// The rest is made when first needed.
+	sites  [][]int32 // by value
+	having model.Set
+	needed [model.Store + 1]*model.Screen // by the rule that needs the label
 }
 
 func (c *compiler) column(key string) *column {
@@ -176,7 +179,11 @@ func (c *compiler) matching(r requirement) model.Set {
 }
 
 func (c *compiler) having(key string) model.Set {
-	return c.matching(requirement{Key: key, Operator: opExists})
+	col := c.column(key)
+	if col.having == nil {
+		col.having = c.matching(requirement{Key: key, Operator: opExists})
+	}
+	return col.having
 }
 
 func (c *compiler) matchingAll(requirements []requirement) model.Set {

@@ -21,7 +21,8 @@ type pod struct {
 	meta            *meta
 	claims          []string // the names of its persistent volume claims
 	origin          manifest.Origin
-	created         int64 // in Unix seconds
+	hash            uint64 // of its name; set by the store
+	created         int64  // in Unix seconds
 	started         int64
 
 	succeeded, failed    bool

@@ -82,6 +82,8 @@ func allAllow(requirements []requirement, labels map[string]string) bool {
 	return true
 }
 
+var signs = map[string]string{opIn: "=", opNotIn: "!=", "Gt": ">", "Gte": ">=", "Lt": "<", "Lte": "<="}
+
 // String spells the requirement as kubectl's selectors do. Requirements that read alike are alike.
 func (r requirement) String() string {
 	key := strings.TrimPrefix(r.Key, "field:")
@@ -91,7 +93,6 @@ func (r requirement) String() string {
 	case r.Operator == opDoesNotExist:
 		return "!" + key
 	case len(r.Values) == 1:
-		signs := map[string]string{opIn: "=", opNotIn: "!=", "Gt": ">", "Gte": ">=", "Lt": "<", "Lte": "<="}
 		return key + signs[r.Operator] + r.Values[0]
 	}
 	return key + " " + strings.ToLower(r.Operator) + " (" + strings.Join(r.Values, ",") + ")"

@@ -7,6 +7,7 @@ package admit
 
 import (
 	"fmt"
+	"hash/maphash"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,6 +29,7 @@ type Store struct {
 	maxPods int
 	keep    bool
 	shapes  shapes
+	seed    maphash.Seed
 
 	mu        sync.Mutex
 	pods      [][]pod
@@ -45,7 +47,9 @@ type entry struct {
 }
 
 // NewStore returns a store for up to maxPods pods. With keep, it also holds on to whole objects.
-func NewStore(maxPods int, keep bool) *Store { return &Store{maxPods: maxPods, keep: keep} }
+func NewStore(maxPods int, keep bool) *Store {
+	return &Store{maxPods: maxPods, keep: keep, seed: maphash.MakeSeed()}
+}
 
 // Pods returns at least the number of pods that a problem made from the store would hold.
 func (s *Store) Pods() int {
@@ -152,6 +156,7 @@ func (in *Intake) keepPod(p pod, whole *corev1.Pod) {
 		}
 		in.kept = append(in.kept, entry{manifest.Object{Origin: p.origin, Value: whole}, in.overlay})
 	}
+	p.hash = hashName(in.store.seed, p.namespace, p.name)
 	if in.pods = append(in.pods, p); len(in.pods) == podBatch {
 		in.flush(p.origin)
 		in.pods = make([]pod, 0, podBatch)

@@ -260,7 +260,11 @@ func (c *compiler) addPodRules(p *model.Profile, who *persona, n *nodeRules) {
 }
 
 func (c *compiler) keyScreen(rule model.Rule, key, purpose string) *model.Screen {
-	return c.labelScreen(rule, requirement{Key: key, Operator: opExists}, "needs a node with the label "+key+" for its "+purpose)
+	col := c.column(key)
+	if col.needed[rule] == nil {
+		col.needed[rule] = c.labelScreen(rule, requirement{Key: key, Operator: opExists}, "needs a node with the label "+key+" for its "+purpose)
+	}
+	return col.needed[rule]
 }
 
 func (c *compiler) addSpread(p *model.Profile, who *persona, n *nodeRules) {

@@ -116,3 +116,10 @@ func (d *dice) next() uint64 {
 func (d *dice) below(n int) int { return int(d.next() % uint64(n)) }
 
 func (d *dice) fraction() float64 { return float64(d.next()>>11) / (1 << 53) }
+
+func shuffle[T any](items []T, chance *dice) {
+	for i := range items {
+		j := chance.below(i + 1)
+		items[i], items[j] = items[j], items[i]
+	}
+}

@@ -8,21 +8,21 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
 
-// simulate seats the pods that are left as kube-scheduler's default profile would: in no particular
-// order within a priority, each on the emptiest and best balanced host. It launches nothing.
+// simulate seats the pods that are left as kube-scheduler's default profile would, each on the
+// emptiest and best balanced host. It launches nothing. The order within a priority is unknown, but
+// more often than not replicas come in runs, as their controllers made them.
 func (p *planner) simulate(chance *dice) {
 	var queue []*model.Class
-	for _, c := range p.Classes {
-		for range p.Left[c.ID] {
-			queue = append(queue, c)
-		}
+	classes := p.waiting(p.Classes)
+	shuffle(classes, chance)
+	for _, c := range classes {
+		queue = append(queue, slices.Repeat([]*model.Class{c}, p.Left[c.ID])...)
 	}
-	for i := range queue {
-		j := chance.below(i + 1)
-		queue[i], queue[j] = queue[j], queue[i]
+	if chance.below(3) == 0 {
+		shuffle(queue, chance)
 	}
 	slices.SortStableFunc(queue, func(a, b *model.Class) int { return a.Level - b.Level })
-	hosts := p.newInserter(p.waiting(p.Classes)).hosts
+	hosts := p.newInserter(classes).hosts
 	next := 0
 	for before := -1; before != len(queue) && len(hosts) > 0 && !p.expired(); {
 		before = len(queue)
