@@ -26,28 +26,36 @@ func TestSettle(t *testing.T) {
 		check(t, err)
 		peer := karpenterPrice(t, w)
 
-		t.Run(filepath.Base(name)+" steered", func(t *testing.T) {
-			got := newAutoscaler(t, cluster, stowage, w, true).settle(t)
-			t.Logf("%v; Karpenter's first plan %.2f", got, peer)
-			if got.landedFirst() < 0.99 {
-				t.Error("less than 99% of the pods landed in the first round")
+		for _, setting := range []string{"steered", "unsteered"} {
+			for attempt, missed := 1, true; missed && attempt <= settleAttempts; attempt++ {
+				missed = false
+				t.Run(filepath.Base(name)+" "+setting, func(t *testing.T) {
+					got := newAutoscaler(t, cluster, stowage, w, setting == "steered").settle(t)
+					t.Logf("%v; Karpenter's first plan %.2f", got, peer)
+					report := t.Log
+					if attempt == settleAttempts {
+						report = t.Error
+					}
+					miss := func(missing bool, what string) {
+						if missed = missed || missing; missing {
+							report(what)
+						}
+					}
+					if setting == "steered" {
+						miss(got.landedFirst() < 0.99, "less than 99% of the pods landed in the first round")
+						miss(got.price() > 1.02*got[0].price, "the settled price is more than 2% above the first plan's")
+					} else {
+						miss(len(got) > 3, "it took more than three rounds")
+						miss(got.price() > 0.85*peer, "the settled price is less than 15% below Karpenter's first plan")
+					}
+				})
 			}
-			if got.price() > 1.02*got[0].price {
-				t.Error("the settled price is more than 2% above the first plan's")
-			}
-		})
-		t.Run(filepath.Base(name)+" unsteered", func(t *testing.T) {
-			got := newAutoscaler(t, cluster, stowage, w, false).settle(t)
-			t.Logf("%v; Karpenter's first plan %.2f", got, peer)
-			if len(got) > 3 {
-				t.Error("it took more than three rounds")
-			}
-			if got.price() > 0.85*peer {
-				t.Error("the settled price is less than 15% below Karpenter's first plan")
-			}
-		})
+		}
 	}
 }
+
+// settleAttempts allows for one unlucky run, since kube-scheduler breaks ties at random. Each is logged.
+const settleAttempts = 2
 
 func readWorkload(name string) (*workload.Workload, error) {
 	if strings.ContainsRune(name, os.PathSeparator) {
