@@ -81,7 +81,7 @@ func (e *Explanation) readOutcome(plan *Plan) {
 	}
 	for _, m := range plan.Machines {
 		if slices.Contains(m.Pods, e.Pod) {
-			e.Placement, e.Message = m.Name, fmt.Sprintf("goes on the new machine %s, a %s (%s, %s)", m.Name, m.InstanceType, m.CapacityType, m.Zone)
+			e.Placement, e.Message = m.Name, fmt.Sprintf("goes on the new machine %s: %s (%s, %s)", m.Name, m.InstanceType, m.CapacityType, m.Zone)
 		}
 	}
 	for _, r := range plan.Relaxations {

@@ -39,9 +39,6 @@ func (c *compiler) formClasses() {
 		cand := &c.candidates[i]
 		key := c.draftKeyOf(cand)
 		requests[i] = c.requestOf(&cand.traits)
-		if rest := c.inheritRoom(cand, key.nominated, requests[i]); rest != nil {
-			requests[i], key.boundTo = rest, key.nominated
-		}
 		if d == nil || d.key != key {
 			if d = drafts[key]; d == nil {
 				d = c.newDraft(key, cand)
@@ -99,8 +96,10 @@ func (c *compiler) draftKeyOf(cand *candidate) draftKey {
 		who: cand.who, bestEffort: cand.size.bestEffort && c.sites.memory != nil,
 		volumes: volumesKey(cand.volumes), member: deref(cand.member), gang: gangSeat{gang: model.None},
 	}
-	if len(c.boundTo) > 0 {
+	if cand.node == "" {
 		key.boundTo = c.boundTo[cand.pod]
+	} else if ctl := c.owners.of(cand.pod); ctl != nil {
+		key.boundTo = ctl.template.Spec.NodeName // its replacement will go there or nowhere
 	}
 	switch cand.role {
 	case roleSpare:
@@ -128,31 +127,6 @@ func (c *compiler) requestOf(t *traits) model.Vector {
 		}
 	}
 	return request
-}
-
-// inheritRoom returns what a nominated pod needs of its node beyond what its victims are about to
-// leave it, or nil if it has no such victims or will not fit there.
-func (c *compiler) inheritRoom(cand *candidate, nominated string, request model.Vector) model.Vector {
-	if nominated == "" || len(cand.spec.rules.ports)+len(cand.who.repulsion)+len(cand.who.affinity)+len(cand.who.spread) > 0 {
-		return nil
-	}
-	h, n := c.hostByName[nominated], c.nodeRulesOf(cand.spec.rules)
-	priority, _, _ := c.priority(cand.spec.rules)
-	rest, victims := slices.Clone(request), []*pod(nil)
-	for i, p := range h.running {
-		if lower, _, _ := c.priority(p.spec.rules); p.terminating && lower < priority && !slices.Contains(h.bequeathed, p) {
-			rest.AddCapped(c.request(h.traits[i].size), -1)
-			victims = append(victims, p)
-		}
-	}
-	for r := range rest {
-		rest[r] = max(rest[r], 0)
-	}
-	if len(victims) == 0 || h.deleting || !n.selected.Has(h.site) || !n.tolerated.sites.Has(h.site) || !c.problem.Sites[h.site].Room.Holds(rest) {
-		return nil
-	}
-	h.bequeathed = append(h.bequeathed, victims...)
-	return rest
 }
 
 func (c *compiler) newDraft(key draftKey, cand *candidate) *draft {
@@ -183,7 +157,7 @@ func (c *compiler) newDraft(key draftKey, cand *candidate) *draft {
 		p.Screens = append(p.Screens, c.sites.memory)
 	}
 	c.addPodRules(p, key.who, n)
-	if key.nominated != "" && key.boundTo == "" {
+	if key.nominated != "" {
 		c.preferNode(p, key.nominated, "its nominated node ")
 	}
 	p.Sites = c.passing(p.Screens)

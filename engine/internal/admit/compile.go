@@ -220,7 +220,7 @@ func (c *compiler) gatherSpares() {
 	for _, s := range c.options.Spares {
 		p, like := c.spare(s)
 		if p == nil {
-			c.optionFault(s.Field, "is %q, which names no pod or controller of the input", s.Like)
+			c.optionFault(s.Field, "is %q, which names no pod or controller of the input (outside the default namespace, write namespace/name)", s.Like)
 			continue
 		}
 		c.result.Spares = append(c.result.Spares, SpareClass{Like: like})

@@ -34,9 +34,6 @@ func (c *compiler) listOccupants() {
 	for site, h := range c.hosts {
 		node := &c.problem.Nodes[site]
 		for i, p := range h.running {
-			if slices.Contains(h.bequeathed, p) {
-				continue
-			}
 			o := model.Occupant{Pod: c.named(p, h.traits[i].size), Class: c.runningClass(&h.traits[i]), Started: p.started, Budgets: budgetsOf(p)}
 			if o.Priority, _, _ = c.priority(p.spec.rules); c.options.Preempt {
 				o.Budgets = slices.Concat(o.Budgets, c.gangBudgets(p))

@@ -26,6 +26,7 @@ const (
 	warnNoMatch         = "NO_MATCH"
 	warnMissingLabel    = "MISSING_LABEL"
 	warnUnknownSize     = "UNKNOWN_SIZE"
+	warnUnusableType    = "UNUSABLE_TYPE"
 	warnVolumeZone      = "VOLUME_ZONE_UNKNOWN"
 )
 

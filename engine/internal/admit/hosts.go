@@ -30,8 +30,6 @@ type host struct {
 	traits  []traits      // of the running pods
 	movers  []int         // for each running pod, its candidate or None; only in a consolidation
 	served  []*controller // the DaemonSets that have a pod on it
-	// bequeathed are terminating pods whose room a nominated pod has taken over.
-	bequeathed []*pod
 }
 
 // label reads a starting host as it will be once it has joined the cluster.

@@ -175,7 +175,16 @@ func (c *compiler) spare(s Spare) (p *pod, like string) {
 	}
 	for _, ctl := range c.owners.list {
 		if ctl.kind != daemonSetKind && ctl.matches(s.Like) {
-			return c.replicas(ctl, ctl.missingOrdinals()+1)[ctl.missingOrdinals()], ctl.String()
+			// No ordinal will do for all replicas: claims left from a scale-down would speak for the rest.
+			replica := c.modelReplica(ctl)
+			modelName := replica.name
+			if replica.name = ctl.name + "-spare"; ctl.template.Spec.NodeName != "" {
+				c.boundTo[&replica] = ctl.template.Spec.NodeName
+			}
+			if set, ok := ctl.Value.(*appsv1.StatefulSet); ok {
+				c.makeStateful(&replica, set, modelName, wantedReplicas(set))
+			}
+			return &replica, ctl.String()
 		}
 	}
 	for _, p := range c.pods {
@@ -186,12 +195,4 @@ func (c *compiler) spare(s Spare) (p *pod, like string) {
 		}
 	}
 	return nil, ""
-}
-
-// missingOrdinals returns how many names of a StatefulSet are spoken for by injection.
-func (ctl *controller) missingOrdinals() int {
-	if ctl.kind != "StatefulSet" {
-		return 0
-	}
-	return min(ctl.missing(), 1<<16)
 }

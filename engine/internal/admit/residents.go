@@ -78,8 +78,21 @@ func (c *compiler) deductRoom() {
 		}
 		if slices.Min(room) < 0 || !c.holdsDaemons(site, uncounted) {
 			clear(room) // a machine that cannot run its DaemonSets is never launched
+			c.warnOfLack(site)
 		}
 		c.problem.Sites[site].Room = room
+	}
+}
+
+// warnOfLack tells of a type that lacks a resource altogether, which is more often a gap in the catalogue than a fact.
+func (c *compiler) warnOfLack(site int) {
+	o := c.result.offer(site)
+	for _, d := range c.daemons {
+		for name, q := range d.size.list {
+			if has := o.allocatable()[name]; d.sites.Has(site) && !q.IsZero() && has.IsZero() {
+				c.Warn(warnUnusableType, "instance type %s has no %s, which DaemonSet %s asks for, so it is never launched", o.of.Name, name, d.key())
+			}
+		}
 	}
 }
 

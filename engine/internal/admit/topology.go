@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -243,20 +244,31 @@ func (c *compiler) addPodRules(p *model.Profile, who *persona, n *nodeRules) {
 	for _, rule := range who.repulsion {
 		addGuard(p, c.guard(who, model.AntiAffinity, rule, c.sites.all, "anti-affinity with"), rule.weight)
 	}
-	for _, selector := range who.matches {
-		for _, r := range c.topology.repelling[selector] {
-			holds := slices.Contains(who.repulsion, r.podRule)
-			if holds && !r.foreign {
-				continue // its own term already keeps it from every holder
-			}
-			if r.tally == model.None {
-				r.tally = c.newTally(c.scope(r.key, c.sites.all))
-			}
-			text := fmt.Sprintf("another pod's anti-affinity with %s by %s", c.topology.index.selectors[selector], r.key)
-			addGuard(p, model.Guard{Rule: model.AntiAffinity, Tally: r.tally, Self: holds, Text: text}, r.weight)
+	for _, r := range c.topology.repellers(who) {
+		holds := slices.Contains(who.repulsion, r.podRule)
+		if holds && !r.foreign {
+			continue // its own term already keeps it from every holder
 		}
+		if r.tally == model.None {
+			r.tally = c.newTally(c.scope(r.key, c.sites.all))
+		}
+		text := fmt.Sprintf("another pod's anti-affinity with %s by %s", c.topology.index.selectors[r.selector], r.key)
+		addGuard(p, model.Guard{Rule: model.AntiAffinity, Tally: r.tally, Self: holds, Text: text}, r.weight)
 	}
 	c.addSpread(p, who, n)
+}
+
+// repellers returns the terms that select a persona. Their numbers follow the order of the input,
+// so they are sorted by what they say.
+func (t *topology) repellers(who *persona) []*repulsion {
+	var all []*repulsion
+	for _, selector := range who.matches {
+		all = append(all, t.repelling[selector]...)
+	}
+	slices.SortFunc(all, func(a, b *repulsion) int {
+		return cmp.Or(cmp.Compare(t.index.selectors[a.selector].key(), t.index.selectors[b.selector].key()), cmp.Compare(a.key, b.key), a.weight-b.weight)
+	})
+	return all
 }
 
 func (c *compiler) keyScreen(rule model.Rule, key, purpose string) *model.Screen {

@@ -114,6 +114,9 @@ func (e *Explainer) Diagnose(c *model.Class, launch bool) Diagnosis {
 		}
 	case pool != model.None && d.Pools[pool].stage > stageIdle && (node == nil || d.Pools[pool].stage >= node.stage):
 		d.Verdict = d.Pools[pool]
+		if other := slices.IndexFunc(d.Pools, func(v Verdict) bool { return v.stage == stageOnlyTaint }); other >= 0 && d.stage == stageSize {
+			d.Text += "; provisioner " + e.Pools[other].Name + " has room, but it " + d.Pools[other].Text
+		}
 	default:
 		d.Verdict = node.Verdict
 		if node.Rule != model.Accepted {

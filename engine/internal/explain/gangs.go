@@ -26,7 +26,7 @@ func (e *Explainer) DiagnoseGang(gang int, members []*model.Class, unplaced func
 	for _, c := range members {
 		if unplaced(c) > 0 && slices.Contains(c.Quotas, g.Quotas[short]) {
 			d := e.Diagnose(c, true)
-			d.Rule, d.Text = model.Ganged, fmt.Sprintf("%s; only %d would fit, so none is placed; for the next: %s", needs, fit, d.Text)
+			d.Rule, d.Text = model.Ganged, fmt.Sprintf("%s; room was found for only %d, so none is placed; for the next: %s", needs, fit, d.Text)
 			return d
 		}
 	}

@@ -36,6 +36,8 @@ func (e *Explainer) screen(p *model.Profile, sites model.Set) screening {
 			}
 		case s.Label != nil && !s.Label.PerHost:
 			result.Text += valuesOn(s.Label, sites)
+		case s.Label != nil:
+			result.Text += "; there is no such node"
 		}
 		return result
 	}
@@ -180,16 +182,18 @@ func (e *Explainer) supplyVerdict(r constraint.Refusal, site int) Verdict {
 	case r.Rule == model.SoldOut && r.Limit == 0:
 		v.Text = "every offering that would hold it is sold out; the cheapest is " + e.describe(site)
 	case r.Rule == model.SoldOut:
-		v.Text = fmt.Sprintf("every offering that would hold it is sold out; the plan takes all %d of the cheapest, %s", r.Limit, e.describe(site))
+		v.Text = fmt.Sprintf("every offering that would hold it is sold out; the cheapest, %s, had %d, which the plan takes", e.describe(site), r.Limit)
 	case r.Rule == model.MinTypes && r.Item == model.None:
 		v.Text = "one more machine would leave another too few instance types for its provisioner's minValues"
+	case r.Rule == model.MinTypes && pool.MinValues[r.Item].Label.Key == "topology.kubernetes.io/zone":
+		v.Text = "provisioner " + pool.Name + " has minValues on the zone, and a machine and its alternatives are all in one; remove it"
 	case r.Rule == model.MinTypes:
-		v.Text = fmt.Sprintf("provisioner %s asks for %d values of %s (minValues), and the types that would hold it have %d; lower minValues or allow more types",
+		v.Text = fmt.Sprintf("provisioner %s asks for %d values of %s (minValues), and the types that would hold it, are in stock and are within its limits have %d; lower minValues or allow more types",
 			pool.Name, r.Limit, pool.MinValues[r.Item].Label.Key, r.Got)
 	default:
 		name := pool.Limited[r.Item]
-		v.Text = fmt.Sprintf("provisioner %s is at its limit of %s: %s left, and the smallest machine that would hold it (%s) counts %s; raise the limit",
-			pool.Name, amountOf(name, pool.Limit[r.Item]), amount(name, max(r.Limit, 0)), e.Sites[site].Name, amount(name, r.Got))
+		v.Text = fmt.Sprintf("provisioner %s has %s left of its limit of %s, and the smallest machine that would hold it (%s) counts %s; raise the limit",
+			pool.Name, amount(name, max(r.Limit, 0)), amountOf(name, pool.Limit[r.Item]), e.Sites[site].Name, amount(name, r.Got))
 	}
 	return v
 }
@@ -207,7 +211,7 @@ func (e *Explainer) tooBig(c *model.Class, offers []int) Verdict {
 		return fmt.Sprintf("%s (%s%s)", amount(e.Resources[r], best.Room[r]), best.Name, note)
 	}
 	among := ""
-	if len(offers) < e.poolSites[e.Sites[offers[0]].Pool].Len() {
+	if slices.ContainsFunc(e.poolSites, func(sites model.Set) bool { return !sites.Within(c.Sites) }) {
 		among = " that it may use"
 	}
 	if most(model.Pods, offers).Room[model.Pods] == 0 {

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -37,7 +38,7 @@ func (e *Explainer) word(c *model.Class, r constraint.Refusal) Verdict {
 	case !r.Refused():
 		v.Text = "has room for it"
 	case r.Guard != nil:
-		v.Rule, v.Text = cmp.Or(r.Guard.Cause, r.Rule), e.guardText(r)
+		v.Rule, v.Text = cmp.Or(r.Guard.Cause, r.Rule), e.guardText(c, r)
 	case r.Rule == model.HostPort:
 		v.Text = "needs host port " + port(c.Ports[r.Item]) + ", which is taken"
 	case r.Rule == model.Volume:
@@ -49,29 +50,6 @@ func (e *Explainer) word(c *model.Class, r constraint.Refusal) Verdict {
 		v.Text = "a new machine would break the topology spread or anti-affinity of pods that have a place"
 	}
 	return v
-}
-
-func (e *Explainer) guardText(r constraint.Refusal) string {
-	g, key := r.Guard, e.Label(r.Guard.Tally).Key
-	switch {
-	case g.Cause != model.Accepted:
-		return g.Text
-	case r.Item == model.None:
-		return "needs a node with the label " + key + " for its " + g.Text
-	case g.Rule == model.Affinity && e.Occupied(g.Tally) == 0:
-		return "has " + g.Text + ", and no such pod runs or has a place"
-	case g.Rule == model.Affinity:
-		return "has " + g.Text + ", and there is no room for it beside those pods"
-	case g.Rule == model.AntiAffinity:
-		return fmt.Sprintf("is kept off by %s: such pods are in every domain that it may use (%d in all)", g.Text, e.Occupied(g.Tally))
-	case g.Rule == model.Spread:
-		text := fmt.Sprintf("would break its %s (maxSkew %d", g.Text, g.Limit)
-		if g.MinDomains > 1 {
-			text += fmt.Sprintf(", minDomains %d", g.MinDomains)
-		}
-		return text + fmt.Sprintf("): the domains with room for it hold %d, and may take one only at %d or fewer", r.Got, r.Limit)
-	}
-	return fmt.Sprintf("would break %s: the domains with room for it hold %d, and the cap is %d; it needs another domain", g.Text, r.Got, r.Limit+1)
 }
 
 func resourceRule(name string) model.Rule {
@@ -89,17 +67,24 @@ func port(p model.Port) string {
 	return text
 }
 
-func amountOf(resource string, n int64) string { return amount(resource, n) + " " + resource }
+// amountOf spells a need. It rounds up and amount rounds down, so that a shortage always shows.
+func amountOf(resource string, n int64) string {
+	if n == 1 && (resource == "pods" || resource == "nodes") {
+		return "1 " + strings.TrimSuffix(resource, "s")
+	}
+	return spell(resource, n, math.Ceil) + " " + resource
+}
 
-// amount rounds down, so that what is on offer is never overstated.
-func amount(resource string, n int64) string {
+func amount(resource string, n int64) string { return spell(resource, n, math.Floor) }
+
+func spell(resource string, n int64, round func(float64) float64) string {
 	switch {
 	case resource == "cpu":
 		return strconv.FormatFloat(float64(n)/1000, 'f', -1, 64)
 	case model.InBytes(resource):
 		for i, unit := range []string{"Ti", "Gi", "Mi", "Ki"} {
 			if size := int64(1) << (40 - 10*i); n >= size {
-				return strconv.FormatFloat(float64(int64(float64(n)/float64(size)*100))/100, 'f', -1, 64) + unit
+				return strconv.FormatFloat(round(float64(n)/float64(size)*100)/100, 'f', -1, 64) + unit
 			}
 		}
 	}

@@ -217,7 +217,7 @@ func (c *consolidator) attempt(nodes []*constraint.Host, place func([]*model.Cla
 		why, stuck = model.Pin{Reason: model.KeepNoOtherPlace, Text: "would have no other place"}, classes[at]
 	case after.GivenUp > before.GivenUp+losses:
 		why = model.Pin{Reason: model.KeepNoOtherPlace, Text: "a pod on it would lose a preference elsewhere"}
-	case extra >= price && extra > 0, float64(price-extra) < c.caps.MinSaving*float64(price):
+	case extra >= price, float64(price-extra) < c.caps.MinSaving*float64(price):
 		why = model.Pin{Reason: model.KeepNoSaving, Text: fmt.Sprintf("it costs %.4g an hour, and other room for its pods %.4g", c.Currency(price), c.Currency(extra))}
 	case c.Unplaced() > 0 || !c.Valid(mark):
 		why = model.Pin{Reason: model.KeepNoOtherPlace, Text: "other pods' affinity or spread depends on it"}

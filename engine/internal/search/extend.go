@@ -20,6 +20,7 @@ func Extend(ctx context.Context, plan *constraint.State, c *model.Class, pods in
 	p.Want(c, pods)
 	p.learnPrices()
 	p.construct([]*model.Class{c})
+	p.rescue([]*model.Class{c})
 	p.improve(200_000, new(dice))
 	p.insertAll([]*model.Class{c})
 	p.Commit()

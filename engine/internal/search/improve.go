@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
+	"github.com/stowage-project/stowage/engine/internal/model"
 )
 
 // improve repacks a few machines at a time, the wasteful more often, and keeps what is no worse.
@@ -64,7 +65,12 @@ func (p *planner) improve(steps int, chance *dice) {
 			}
 		}
 		before := p.Score()
-		if stale = p.repack(ruined, spare, chance); p.Compare(before) < 0 {
+		if chance.below(8) == 0 {
+			stale = p.scatter(ruined[0])
+		} else {
+			stale = p.repack(ruined, spare, chance)
+		}
+		if p.Compare(before) < 0 {
 			failures = 0
 		}
 		failures++
@@ -84,6 +90,23 @@ func (p *planner) repack(ruined, spare []*constraint.Host, chance *dice) bool {
 		q.topUp(slices.DeleteFunc(slices.Clone(lots), func(*lot) bool { return chance.below(2) == 0 }), spare)
 	}
 	if q.pack(lots, spare); p.Compare(before) <= 0 && !slices.ContainsFunc(lots, func(l *lot) bool { return l.left > 0 }) && p.Valid(mark) {
+		return true
+	}
+	p.Rollback(mark)
+	return false
+}
+
+// scatter closes a machine and inserts its pods wherever they may go, in other domains too. It
+// reports whether it kept the result.
+func (p *planner) scatter(h *constraint.Host) bool {
+	mark, before := p.Mark(), p.Score()
+	var classes []*model.Class
+	for _, seat := range h.Seats {
+		classes = append(classes, seat.Class)
+	}
+	p.Close(h)
+	p.newInserter(classes).insertEvery(p.waiting(slices.Compact(classes)))
+	if p.Steps += len(p.Hosts) / 4; p.Compare(before) <= 0 && p.Valid(mark) {
 		return true
 	}
 	p.Rollback(mark)

@@ -7,18 +7,100 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
 
-// rescue places pods whose partners have all ended up where they cannot follow, by moving one partner.
+// rescue places pods whose partners have all ended up where they cannot follow: by moving the whole
+// group if its pods seek each other, and else one partner.
 func (p *planner) rescue(classes []*model.Class) {
+	tries := 200
 	for _, c := range p.waiting(classes) {
-		for _, g := range c.Guards {
-			if g.Rule != model.Affinity || c.Gang != model.None {
-				continue
+		for i := range c.Guards {
+			g := &c.Guards[i]
+			if g.Rule == model.Affinity && g.Self {
+				p.resettle(c, g, &tries)
 			}
-			for p.Left[c.ID] > 0 && !p.expired() && p.bringPartner(c, g.Tally) {
+			for g.Rule == model.Affinity && c.Gang == model.None && p.Left[c.ID] > 0 && !p.expired() && p.bringPartner(c, g.Tally) {
 				p.insertAll([]*model.Class{c})
 			}
 		}
 	}
+}
+
+// resettle starts a group again in each other domain, since its first pod decides where all go.
+func (p *planner) resettle(c *model.Class, g *model.Guard, tries *int) {
+	if p.Left[c.ID] == 0 || *tries <= 0 {
+		return
+	}
+	group := slices.DeleteFunc(slices.Clone(p.Classes), func(other *model.Class) bool {
+		return !slices.Contains(other.Counts, g.Tally) && (c.Gang == model.None || other.Gang != c.Gang)
+	})
+	v := p.Loosest(c.Profile)
+	for _, site := range p.seeds(c, p.Label(g.Tally)) {
+		if *tries--; p.Left[c.ID] == 0 || *tries < 0 || p.expired() {
+			return
+		}
+		mark, before := p.Mark(), p.Score()
+		p.seats(func(h *constraint.Host, s constraint.Seat) bool {
+			return h.Evicted == nil && slices.Contains(group, s.Class)
+		},
+			func(h *constraint.Host, s constraint.Seat) { p.Remove(h, s.Class, s.Variant, s.Pods) })
+		p.Settle(mark)
+		if p.Occupied(g.Tally) > 0 { // a running pod has decided it
+			p.Rollback(mark)
+			return
+		}
+		var h *constraint.Host
+		if p.IsNode(site) {
+			h = p.Hosts[site]
+		} else if !p.Launchable(site).Refused() {
+			h = p.Launch(site)
+		}
+		if h != nil && p.Admits(c, v, h) {
+			p.Add(h, c, p.Relax(c.Profile, func(v *constraint.Variant) bool { return p.Admits(c, v, h) }), 1)
+			p.construct(group)
+			if p.movable(h) {
+				p.downsize(h)
+			}
+		}
+		if p.Settle(mark); p.Compare(before) >= 0 {
+			p.Rollback(mark)
+		}
+	}
+}
+
+// seeds returns, for the most promising domains, the site that holds the most pods of a class. By
+// hostname those are the largest node and the largest offer.
+func (p *planner) seeds(c *model.Class, label *model.Label) []int {
+	const most = 8
+	holds := func(site int) int {
+		if p.IsNode(site) {
+			return p.Sites[site].Room.Times(c.Request)
+		}
+		return min(p.Sites[site].Room.Times(c.Request), max(c.Pods, p.Left[c.ID]))
+	}
+	var domains []int32
+	var sites []int
+	consider := func(site int) {
+		domain := label.Of[site]
+		if label.PerHost && p.IsNode(site) {
+			domain = model.None
+		}
+		switch at := slices.Index(domains, domain); {
+		case !c.Sites.Has(site) || holds(site) == 0:
+		case at < 0 && len(domains) < most:
+			domains, sites = append(domains, domain), append(sites, site)
+		case at >= 0 && holds(site) > holds(sites[at]) && (label.PerHost || p.IsNode(sites[at]) == p.IsNode(site)):
+			sites[at] = site
+		}
+	}
+	for _, site := range p.offers {
+		// A wide domain needs only a start, for which the cheapest will do.
+		if label.PerHost || !slices.Contains(domains, label.Of[site]) {
+			consider(site)
+		}
+	}
+	for site := range p.Nodes {
+		consider(site)
+	}
+	return sites
 }
 
 func (p *planner) bringPartner(c *model.Class, tally int) bool {

@@ -18,12 +18,4 @@ func (l *layout) evict(r *Report) {
 			h.evicted = append(h.evicted, victim)
 		}
 	}
-	// A pod that kube-scheduler has nominated waits only for its victims to finish leaving.
-	for _, h := range l.hosts {
-		for _, p := range h.planned {
-			if p.Status.NominatedNodeName == h.nodeName {
-				h.running = slices.DeleteFunc(h.running, func(v *pod) bool { return v.terminating() && v.priority < p.priority })
-			}
-		}
-	}
 }
