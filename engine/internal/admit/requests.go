@@ -17,7 +17,21 @@ import (
 type size struct {
 	list       corev1.ResourceList // it may hold zeros
 	bestEffort bool
-	vector     model.Vector // set once the resources are numbered
+	canonical  corev1.ResourceList // see spelled
+	vector     model.Vector        // set once the resources are numbered
+}
+
+// spelled returns the list in one notation, since which of two equal ones was read first is chance.
+func (s *size) spelled() corev1.ResourceList {
+	if s.canonical == nil {
+		s.canonical = make(corev1.ResourceList, len(s.list))
+		for name, q := range s.list {
+			if n := amount(name, q); n > 0 {
+				s.canonical[name] = Quantity(string(name), n)
+			}
+		}
+	}
+	return s.canonical
 }
 
 type sizeKey struct {

@@ -15,7 +15,7 @@ import (
 // A Workload is the pods of one controller and size.
 type Workload struct {
 	Namespace, Name string
-	Requests        corev1.ResourceList // of one pod; shared, and it may hold zeros
+	Requests        corev1.ResourceList // of one pod; shared
 }
 
 type workloadKey struct {
@@ -75,7 +75,7 @@ func (c *compiler) workloadOf(p *pod, s *size) int {
 	}
 	id, known := c.workloadIndex[key]
 	if !known {
-		id, c.result.Workloads = len(c.result.Workloads), append(c.result.Workloads, Workload{p.namespace, key.name, s.list})
+		id, c.result.Workloads = len(c.result.Workloads), append(c.result.Workloads, Workload{p.namespace, key.name, s.spelled()})
 		c.workloadIndex[key], c.newestWorkload = id, key
 	}
 	return id
