@@ -75,6 +75,9 @@ func (s *solver) patternWork() int { return 2_000_000 + 1500*min(s.pods, 30_000)
 
 func (s *solver) solve() {
 	s.ways = s.build(allWays)
+	if s.gap() > 2*roughGap {
+		s.improve(25_000, new(dice(2)))
+	}
 	s.exact(5_000)
 	s.polish()
 	if s.options.Effort == Fast || s.proven {
