@@ -66,3 +66,10 @@ func (s *State) Load(h *Host, load model.Vector) model.Vector {
 	}
 	return load
 }
+
+// LoadWith returns the load that a host would have with one more pod, its shared volumes included.
+func (s *State) LoadWith(h *Host, c *model.Class) model.Vector {
+	load := s.Load(h, make(model.Vector, len(s.Resources)))
+	load.Add(h.need(c, s.scratch), 1)
+	return load
+}

@@ -134,11 +134,10 @@ func (e *exhaustive) join(pod, at int, v *constraint.Variant) {
 			last.opened == b.opened && e.Sites[last.host.Site].Twin == e.Sites[b.host.Site].Twin {
 			return
 		}
-		need := e.Load(b.host, make(model.Vector, len(c.Request)))
-		if need.Add(c.Request, 1); b.opener == c {
+		if b.opener == c {
 			b.opened++
 		}
-		if b.offers = e.holding(b.offers, v, need); b.offers == nil {
+		if b.offers = e.holding(b.offers, v, e.LoadWith(b.host, c)); b.offers == nil {
 			*b = saved
 			return
 		}
@@ -161,7 +160,13 @@ func (e *exhaustive) open(pod int, v *constraint.Variant, offers []int) {
 	if offers = e.holding(offers, v, c.Request); offers == nil {
 		return
 	}
-	if h := e.Launch(offers[0]); e.Coexists(c, v, h) {
+	h := e.Launch(offers[0])
+	if len(c.Shared) > 0 { // what it must attach depends on the machine's DaemonSets
+		if offers = e.holding(offers, v, e.LoadWith(h, c)); offers != nil {
+			e.Retype(h, offers[0])
+		}
+	}
+	if offers != nil && e.Coexists(c, v, h) {
 		e.Add(h, c, v, 1)
 		e.bins = append(e.bins, &bin{host: h, offers: offers, opener: c, opened: 1})
 		e.deal(pod+1, len(e.bins)-1)

@@ -144,6 +144,17 @@ func (c *census) repelled(p *pod, spare *host, withPlanned bool) bool {
 	if slices.ContainsFunc(spare.running, func(daemon *pod) bool { return clashes(p, daemon) || clashes(daemon, p) }) {
 		return true
 	}
+	// Victims were there when the solve began, so a domain that they closed was not open.
+	for _, h := range c.hosts {
+		closes := func(holder, other *pod) bool {
+			return slices.ContainsFunc(holder.antiAffinityTerms(), func(t corev1.PodAffinityTerm) bool {
+				return c.picks(holder.term(&t), other) && beside([]*resident{{host: h}}, t.TopologyKey, spare, true)
+			})
+		}
+		if slices.ContainsFunc(h.evicted, func(victim *pod) bool { return closes(p, victim) || closes(victim, p) }) {
+			return true
+		}
+	}
 	for _, t := range p.antiAffinityTerms() {
 		if beside(c.picked(p.term(&t)), t.TopologyKey, spare, withPlanned) {
 			return true
