@@ -70,7 +70,7 @@ func (c *compiler) formClasses() {
 		case rolePending:
 			class.Pods++
 		case roleSpare:
-			c.result.Spares[spares].Class, c.result.Spares[spares].Pod = class, c.named(cand.pod, cand.size)
+			c.result.Spares[spares].Class = class
 			spares++
 		}
 	}

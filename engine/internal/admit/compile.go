@@ -56,7 +56,6 @@ type Result struct {
 type SpareClass struct {
 	Class *model.Class
 	Like  string // "Kind/namespace/name"
-	Pod   model.Pod
 }
 
 // An Injection lists the pods that were made for a controller.

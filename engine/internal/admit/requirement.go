@@ -74,12 +74,10 @@ func (r requirement) bound() (int64, bool) {
 }
 
 func allAllow(requirements []requirement, labels map[string]string) bool {
-	for _, r := range requirements {
-		if value, ok := labels[r.Key]; !r.allows(value, ok) {
-			return false
-		}
-	}
-	return true
+	return allHold(requirements, func(key string) (string, bool) {
+		value, ok := labels[key]
+		return value, ok
+	})
 }
 
 var signs = map[string]string{opIn: "=", opNotIn: "!=", "Gt": ">", "Gte": ">=", "Lt": "<", "Lte": "<="}

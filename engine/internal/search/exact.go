@@ -45,9 +45,8 @@ type bin struct {
 // solveExactly looks for a better plan than the planner's for the pods that base has left, and
 // reports whether there can be none better than what it leaves.
 func (p *planner) solveExactly(base *constraint.State, steps int) bool {
-	q := *p
-	q.State = base.Clone()
-	e := &exhaustive{planner: &q, base: base.Clone(), start: q.Mark(), skipped: make([]int, p.Levels), ways: make([][]*constraint.Variant, len(p.Classes)), best: p.Score(), complete: true}
+	q := p.on(base.Clone())
+	e := &exhaustive{planner: q, base: base.Clone(), start: q.Mark(), skipped: make([]int, p.Levels), ways: make([][]*constraint.Variant, len(p.Classes)), best: p.Score(), complete: true}
 	for _, c := range q.waiting(p.Classes) {
 		e.pods, e.ways[c.ID] = append(e.pods, slices.Repeat([]*model.Class{c}, q.Left[c.ID])...), e.variants(c)
 		e.complete = e.complete && len(c.Claims) == 0

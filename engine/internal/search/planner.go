@@ -37,12 +37,14 @@ func newPlanner(ctx context.Context, s *constraint.State) *planner {
 	return &planner{State: s, atlas: a, ctx: ctx, tactics: tactics{offers: a.ranked, trials: 3}}
 }
 
-// fork returns a planner of a copy of the state, for the same goroutine.
-func (p *planner) fork() *planner {
+// on returns a like planner of another state, for the same goroutine.
+func (p *planner) on(s *constraint.State) *planner {
 	q := *p
-	q.State = p.Clone()
+	q.State = s
 	return &q
 }
+
+func (p *planner) fork() *planner { return p.on(p.Clone()) }
 
 // adopt takes over another planner's state if that is better.
 func (p *planner) adopt(q *planner) bool {
@@ -72,6 +74,20 @@ func (p *planner) waiting(classes []*model.Class) []*model.Class {
 		return cmp.Or(a.Level-b.Level, cmp.Compare(p.size[b.ID], p.size[a.ID]), a.ID-b.ID)
 	})
 	return left
+}
+
+// topLevels splits classes that are in order of level after so many levels.
+func topLevels(classes []*model.Class, levels int) (top, rest []*model.Class) {
+	end := 1
+	for end < len(classes) && classes[end].Level < classes[0].Level+levels {
+		end++
+	}
+	return classes[:end], classes[end:]
+}
+
+// variantOn returns the variant with the most preferences that a host admits, or nil.
+func (p *planner) variantOn(h *constraint.Host, c *model.Class) *constraint.Variant {
+	return p.Relax(c.Profile, func(v *constraint.Variant) bool { return p.Admits(c, v, h) })
 }
 
 // withdrawHopeless takes pods that fit nowhere, even alone, out of the search. What is left unplaced

@@ -34,6 +34,11 @@ func (p *planner) seats(test func(*constraint.Host, constraint.Seat) bool, visit
 	}
 }
 
+// unseat takes off all pods of the seats that the test picks.
+func (p *planner) unseat(test func(*constraint.Host, constraint.Seat) bool) {
+	p.seats(test, func(h *constraint.Host, s constraint.Seat) { p.Remove(h, s.Class, s.Variant, s.Pods) })
+}
+
 func seated(h *constraint.Host, seat constraint.Seat) bool {
 	return slices.ContainsFunc(h.Seats, func(s constraint.Seat) bool { return s.Class == seat.Class && s.Variant == seat.Variant })
 }
@@ -57,7 +62,7 @@ func (p *planner) regainPreferences() {
 		for key := (seatKey{seat.Class, seat.Variant}); failures[key] < 2 && seated(h, seat); {
 			mark, before := p.Mark(), p.Score()
 			p.Remove(h, seat.Class, seat.Variant, 1)
-			if v := p.Relax(seat.Class.Profile, func(v *constraint.Variant) bool { return p.Admits(seat.Class, v, h) }); v != nil && v.Cost < seat.Variant.Cost {
+			if v := p.variantOn(h, seat.Class); v != nil && v.Cost < seat.Variant.Cost {
 				p.Add(h, seat.Class, v, 1) // it has what it wanted where it is
 			} else if in.insert(seat.Class) && len(h.Seats) == 0 && p.movable(h) {
 				p.Close(h)

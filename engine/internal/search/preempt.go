@@ -27,19 +27,14 @@ func (p *planner) preempt() bool {
 	e.survey()
 	// Pods of lower priority must not hold room that would spare a victim.
 	level, mark := waiting[first].Level, e.Mark()
-	e.seats(func(_ *constraint.Host, s constraint.Seat) bool { return s.Class.Level > level }, func(h *constraint.Host, s constraint.Seat) {
-		e.Remove(h, s.Class, s.Variant, s.Pods)
-	})
+	e.unseat(func(_ *constraint.Host, s constraint.Seat) bool { return s.Class.Level > level })
 	e.Settle(mark)
 	e.downsizeAll()
 	for waiting = e.waiting(p.Classes); len(waiting) > 0 && !p.expired(); {
-		end := 1
-		for end < len(waiting) && waiting[end].Level == waiting[0].Level {
-			end++
-		}
-		e.constructMost(waiting[:end])
-		e.evictFor(waiting[:end])
-		waiting = waiting[end:]
+		top, rest := topLevels(waiting, 1)
+		e.constructMost(top)
+		e.evictFor(top)
+		waiting = rest
 	}
 	e.polish()
 	e.evictFor(e.waiting(p.Classes))
@@ -150,7 +145,7 @@ func (e *preemptor) carryOut(c *model.Class, o *ouster) bool {
 	for _, i := range o.victims {
 		e.Evict(o.host, i, true)
 	}
-	if v := e.Relax(c.Profile, func(v *constraint.Variant) bool { return e.Admits(c, v, o.host) }); v != nil {
+	if v := e.variantOn(o.host, c); v != nil {
 		if e.Add(o.host, c, v, 1); e.Undisturbed(mark) {
 			for _, i := range o.victims {
 				e.spend(&e.Nodes[o.host.ID].Occupants[i], 1)

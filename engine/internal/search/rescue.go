@@ -38,10 +38,9 @@ func (p *planner) resettle(c *model.Class, g *model.Guard, tries *int) {
 			return
 		}
 		mark, before := p.Mark(), p.Score()
-		p.seats(func(h *constraint.Host, s constraint.Seat) bool {
+		p.unseat(func(h *constraint.Host, s constraint.Seat) bool {
 			return h.Evicted == nil && slices.Contains(group, s.Class)
-		},
-			func(h *constraint.Host, s constraint.Seat) { p.Remove(h, s.Class, s.Variant, s.Pods) })
+		})
 		p.Settle(mark)
 		if p.Occupied(g.Tally) > 0 { // a running pod has decided it
 			p.Rollback(mark)
@@ -54,7 +53,7 @@ func (p *planner) resettle(c *model.Class, g *model.Guard, tries *int) {
 			h = p.Launch(site)
 		}
 		if h != nil && p.Admits(c, v, h) {
-			p.Add(h, c, p.Relax(c.Profile, func(v *constraint.Variant) bool { return p.Admits(c, v, h) }), 1)
+			p.Add(h, c, p.variantOn(h, c), 1)
 			p.construct(group)
 			if p.movable(h) {
 				p.downsize(h)
@@ -119,9 +118,7 @@ func (p *planner) bringPartner(c *model.Class, tally int) bool {
 				return false
 			}
 			mark := p.Mark()
-			if p.Remove(from, partner.Class, partner.Variant, 1); len(from.Seats) == 0 && p.movable(from) {
-				p.Close(from)
-			}
+			p.lift(from, partner)
 			if p.seatPair(partner, c, v) && p.Compare(before) < 0 && p.Valid(mark) {
 				return true
 			}

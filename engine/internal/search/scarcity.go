@@ -30,14 +30,14 @@ func (p *planner) build(ways []way) (best []way) {
 			w.byLevel && classes[0].Level == classes[len(classes)-1].Level {
 			continue
 		}
-		q := *p
-		if q.State, q.loose = base.Clone(), w.loose; w.byLevel {
+		q := p.on(base.Clone())
+		if q.loose = w.loose; w.byLevel {
 			q.constructByLevel(classes)
 		} else {
 			q.constructShortOf(classes, first)
 		}
 		q.loose = false
-		if q.finish(classes); p.adopt(&q) {
+		if q.finish(classes); p.adopt(q) {
 			best = []way{w}
 		}
 	}
@@ -65,7 +65,7 @@ func (p *planner) constructShortOf(classes []*model.Class, earlier *constraint.S
 	shortfall := map[model.SetID]float64{}
 	arena := func(c *model.Class) model.SetID { return p.suited(c, c.Sites).ID() }
 	for _, c := range classes {
-		if p.cheapestOn(earlier, c) == model.None { // otherwise it is not room that it lacks
+		if p.on(earlier).cheapest(c, c.Sites) == model.None { // otherwise it is not room that it lacks
 			shortfall[arena(c)] += float64(earlier.Left[c.ID]) * p.size[c.ID]
 		}
 	}
@@ -83,12 +83,6 @@ func (p *planner) constructShortOf(classes []*model.Class, earlier *constraint.S
 	}
 }
 
-func (p *planner) cheapestOn(s *constraint.State, c *model.Class) int {
-	q := *p
-	q.State = s
-	return q.cheapest(c, c.Sites)
-}
-
 // mostStages bounds the runs of constructByLevel. Beyond it, neighbouring levels share one.
 const mostStages = 16
 
@@ -96,12 +90,9 @@ const mostStages = 16
 func (p *planner) constructByLevel(classes []*model.Class) {
 	stride := (classes[len(classes)-1].Level-classes[0].Level)/mostStages + 1
 	for len(classes) > 0 {
-		end := 1
-		for end < len(classes) && classes[end].Level < classes[0].Level+stride {
-			end++
-		}
-		p.constructMost(classes[:end])
-		classes = classes[end:]
+		top, rest := topLevels(classes, stride)
+		p.constructMost(top)
+		classes = rest
 	}
 }
 

@@ -29,7 +29,7 @@ func (p *planner) simulate(chance *dice) {
 		queue = slices.DeleteFunc(queue, func(c *model.Class) bool {
 			h := p.schedulersChoice(c, hosts, &next, chance)
 			if h != nil {
-				p.Add(h, c, p.Relax(c.Profile, func(v *constraint.Variant) bool { return p.Admits(c, v, h) }), 1)
+				p.Add(h, c, p.variantOn(h, c), 1)
 			}
 			return h != nil
 		})

@@ -119,11 +119,11 @@ func (s *solver) rebuild(t tactics) {
 	if s.expired() || s.Unplaced() == 0 && s.Score().Machines == 0 {
 		return
 	}
-	q := *s.planner
-	q.State, q.tactics = s.base.Clone(), t
+	q := s.on(s.base.Clone())
+	q.tactics = t
 	q.build(s.ways)
 	q.Commit()
-	s.adopt(&q)
+	s.adopt(q)
 }
 
 // rebound brings the loose bound up to date with the pods that have a place.
@@ -136,9 +136,7 @@ func (s *solver) rebound() {
 		return
 	}
 	s.closeBound.Wait()
-	q := *s.planner
-	q.State = s.base
-	s.bounded, s.looseBound, s.closeBound = placed, q.fluidBound(placed, s.options.Preempt), nil
+	s.bounded, s.looseBound, s.closeBound = placed, s.on(s.base).fluidBound(placed, s.options.Preempt), nil
 }
 
 // startCloseBound works on the other bound while the search goes on.

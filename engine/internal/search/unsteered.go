@@ -51,12 +51,12 @@ func (p *planner) allowForScheduler(base *constraint.State) {
 	}
 	consider(p.fork())
 	for _, offers := range p.evenOffers() {
-		q := *p
-		q.State, q.offers = base.Clone(), offers
+		q := p.on(base.Clone())
+		q.offers = offers
 		q.construct(q.Classes)
 		q.offers = p.offers
 		q.construct(q.Classes)
-		consider(&q)
+		consider(q)
 	}
 	p.State = best
 }
