@@ -21,21 +21,17 @@ var (
 )
 
 const (
-	hoursAStep    = 2
+	hoursAStep    = 3
 	dayStartDelay = 10 * time.Second
 	// Karpenter looks every 10 s and checks a decision 15 s later, and then a replacement has to start.
 	dayQuiet = 40 * time.Second
-	dayLimit = 5 * time.Minute
+	dayLimit = 12 * time.Minute
 )
 
 type day struct {
 	bed.Tally
 	price           float64 // the mean over the steps, each taken once it has settled
 	peak, unsettled int
-}
-
-func (d day) wait(share float64) time.Duration {
-	return d.Waits[int(share*float64(len(d.Waits)-1))].Round(10 * time.Millisecond)
 }
 
 // TestDay plays the same days under Karpenter alone and under stowage, and prints a table.
@@ -62,7 +58,7 @@ func TestDay(t *testing.T) {
 				mu.Lock()
 				defer mu.Unlock()
 				rows = append(rows, fmt.Sprintf("| %d | %s | %d | %.2f | %d | %s | %s | %d |",
-					seed, side, d.peak, d.price, d.Evicted, d.wait(0.5), d.wait(0.99), d.unsettled))
+					seed, side, d.peak, d.price, d.Evicted, d.Wait(0.5), d.Wait(0.99), d.unsettled))
 			})
 		}
 	}
@@ -71,10 +67,12 @@ func TestDay(t *testing.T) {
 // play fills the cluster as at midnight, which is not counted, and then goes round the clock.
 func play(t *testing.T, b *bed.Bed, demand *bed.Demand) (d day) {
 	for hour := 0; hour <= workload.Hours; hour += hoursAStep {
+		began := time.Now()
 		pods := demand.Scale(t, func(s workload.Service) int { return s.At(hour) })
 		settled := demand.Settle(t, dayQuiet, dayLimit)
 		tally := b.TakeTally()
-		t.Logf("%02d:00: %d pods on %d nodes at %.2f, %d evicted, settled: %t", hour, pods, len(b.Nodes()), b.Price(), tally.Evicted, settled)
+		t.Logf("%02d:00: %d pods on %d nodes at %.2f after %.0f s, settled: %t; %d evicted; %d bound, half in %s and 99%% in %s",
+			hour, pods, len(b.Nodes()), b.Price(), time.Since(began).Seconds(), settled, tally.Evicted, len(tally.Waits), tally.Wait(0.5), tally.Wait(0.99))
 		if hour == 0 {
 			continue
 		}

@@ -118,6 +118,14 @@ type Tally struct {
 	Waits   []time.Duration // from creation to binding, shortest first
 }
 
+// Wait returns the time within which a share of the pods were bound.
+func (t Tally) Wait(share float64) time.Duration {
+	if len(t.Waits) == 0 {
+		return 0
+	}
+	return t.Waits[int(share*float64(len(t.Waits)-1))].Round(10 * time.Millisecond)
+}
+
 // TakeTally returns the evictions and the bindings since the last call.
 func (r *record) TakeTally() (tally Tally) {
 	r.mu.Lock()
