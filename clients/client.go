@@ -47,6 +47,7 @@ type TLSOptions struct {
 type Client struct {
 	conn        *grpc.ClientConn
 	solver      stowagev1.SolverServiceClient
+	whatIf      stowagev1.WhatIfServiceClient
 	maxAttempts int
 }
 
@@ -64,7 +65,9 @@ func New(address string, opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{conn: conn, solver: stowagev1.NewSolverServiceClient(conn), maxAttempts: opts.MaxAttempts}, nil
+	return &Client{
+		conn: conn, solver: stowagev1.NewSolverServiceClient(conn), whatIf: stowagev1.NewWhatIfServiceClient(conn), maxAttempts: opts.MaxAttempts,
+	}, nil
 }
 
 // Close ends the client's connections and any calls on them.
@@ -78,7 +81,7 @@ func (c *Client) Solve(ctx context.Context, req *stowagev1.SolveRequest) (*stowa
 		if err != nil {
 			return nil, err
 		}
-		return merge(new(stowagev1.Plan), stream.Recv, (*stowagev1.Plan).GetSummary)
+		return merge(new(stowagev1.Plan), stream.Recv, func(p *stowagev1.Plan) bool { return p.Summary != nil })
 	})
 }
 
@@ -89,9 +92,7 @@ func (c *Client) Consolidate(ctx context.Context, req *stowagev1.ConsolidateRequ
 		if err != nil {
 			return nil, err
 		}
-		return merge(new(stowagev1.Consolidation), stream.Recv, func(c *stowagev1.Consolidation) *stowagev1.Summary {
-			return c.GetPlan().GetSummary()
-		})
+		return merge(new(stowagev1.Consolidation), stream.Recv, func(c *stowagev1.Consolidation) bool { return c.GetPlan().GetSummary() != nil })
 	})
 }
 
@@ -109,12 +110,34 @@ func (c *Client) Explain(ctx context.Context, req *stowagev1.ExplainRequest) (*s
 	})
 }
 
-// merge adds a stream's fragments to whole, and fails unless the last of them has the summary.
-func merge[M proto.Message](whole M, receive func() (M, error), summary func(M) *stowagev1.Summary) (M, error) {
+// Diff says what a change does to the cost and to pods' places, and plays its rollouts.
+func (c *Client) Diff(ctx context.Context, req *stowagev1.DiffRequest) (*stowagev1.DiffReport, error) {
+	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.DiffReport, error) {
+		stream, err := c.whatIf.Diff(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		return merge(new(stowagev1.DiffReport), stream.Recv, func(r *stowagev1.DiffReport) bool { return r.DeltaPerHour != nil })
+	})
+}
+
+// Survive tries the failure of each zone, of all spot capacity and of each node.
+func (c *Client) Survive(ctx context.Context, req *stowagev1.SurviveRequest) (*stowagev1.SurvivalReport, error) {
+	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.SurvivalReport, error) {
+		stream, err := c.whatIf.Survive(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		return merge(new(stowagev1.SurvivalReport), stream.Recv, func(r *stowagev1.SurvivalReport) bool { return r.PodsUnplaced != nil })
+	})
+}
+
+// merge adds a stream's fragments to whole, and fails unless the last of them, and no other, sums it up.
+func merge[M proto.Message](whole M, receive func() (M, error), summedUp func(M) bool) (M, error) {
 	var none M
 	for {
 		fragment, err := receive()
-		complete := summary(whole) != nil
+		complete := summedUp(whole)
 		switch {
 		case err == nil && complete:
 			return none, status.Error(codes.DataLoss, "the reply goes on after its summary, so there is no plan")

@@ -53,10 +53,15 @@ func Capacity(ctx context.Context, in *Input, opts CapacityOptions) (*CapacityRe
 		return nil, err
 	}
 	spare, most := j.Spares[0], cmp.Or(opts.MaxReplicas, 10_000)
+	admitted, overQuota := spare.Charge.Fits()
 	plan, _ := j.keepHeadroom(outcome.State)
 	fit := func(launch bool) Fit {
-		more := search.Extend(ctx, plan, spare.Class, most, launch)
-		return j.fit(plan, more, most, launch)
+		tried := min(most, admitted)
+		fit := j.fit(plan, search.Extend(ctx, plan, spare.Class, tried, launch), tried, launch)
+		if fit.Reason == "" && admitted < most {
+			fit.Reason, fit.Message = ReasonNotAdmitted, "would not be created: "+overQuota
+		}
+		return fit
 	}
 	report := &CapacityReport{Workload: spare.Like, OnExistingNodes: fit(false), WithinLimits: fit(true), Warnings: j.warnings()}
 	if err := j.endSearch(); err != nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/search/consolidate"
 )
 
-// ConsolidateOptions bound a consolidation. Its Options may not ask for draining, preemption,
-// headroom or Unsteered.
+// ConsolidateOptions bound a consolidation. Its Options may not ask for draining, an outage,
+// preemption, headroom or Unsteered.
 type ConsolidateOptions struct {
 	Options
 	MaxNodes, MaxPods int      // 0 is no cap
@@ -112,17 +112,7 @@ func (o *ConsolidateOptions) faults() (faults optionFaults) {
 	if cost := o.moveCost(); !(cost >= 0 && cost <= 1e12) {
 		faults.add("move_cost_per_hour", "is %v, must be from 0 to 1e12", cost)
 	}
-	refuse := func(field string, set bool) {
-		if set {
-			faults.add(field, "cannot be combined with consolidation")
-		}
-	}
-	refuse("drain", len(o.Drain) > 0)
-	refuse("drain_selectors", len(o.DrainSelectors) > 0)
-	refuse("preempt", o.Preempt)
-	refuse("headroom", len(o.Headroom) > 0)
-	refuse("unsteered", o.Unsteered)
-	return faults
+	return append(faults, o.refuseScenarios("consolidation")...)
 }
 
 // Consolidate finds the nodes to remove or replace.

@@ -26,6 +26,29 @@ type Source struct {
 	APIVersion, Kind string // for objects that state none
 	Overlay          bool   // they replace objects of the same kind and name from other sources
 	Copies           []Copy // further pods like the single pod being added
+	// Side, if set, makes them one side of a change, which only [Diff] reads. They replace any others of the same kind and name.
+	Side Side
+}
+
+// A Side is one of the two sides of a change.
+type Side int
+
+// The sides.
+const (
+	Before Side = iota + 1
+	After
+)
+
+func (s *Source) layer() intake.Layer {
+	switch {
+	case s.Side == Before:
+		return intake.Before
+	case s.Side == After:
+		return intake.After
+	case s.Overlay:
+		return intake.Overlay
+	}
+	return intake.Base
 }
 
 // A Copy is a pod that differs from another only in name and node.
@@ -51,7 +74,7 @@ func NewInput(opts InputOptions) *Input {
 
 // add gives decode a sink into the store. It calls stop once the store is full.
 func (in *Input) add(src Source, stop func(), decode func(manifest.Hint, manifest.Sink)) {
-	adder := in.store.Intake(src.Overlay)
+	adder := in.store.Intake(src.layer())
 	defer adder.Close()
 	copies := make([]intake.Copy, len(src.Copies))
 	for i, c := range src.Copies {
@@ -127,7 +150,10 @@ func addValues[T any](in *Input, src Source, values []T) {
 func (in *Input) Err() error { return inputError(in.store.Err()) }
 
 // Pods returns a number that the pods of the input, injected replicas included, do not exceed.
-func (in *Input) Pods() int { return in.store.Pods() }
+func (in *Input) Pods() int { return in.store.Pods(false) }
+
+// PeakPods is Pods under [ReplicasMax].
+func (in *Input) PeakPods() int { return in.store.Pods(true) }
 
 // Objects returns the objects of a Verifiable input, with overlays applied: pointers to k8s.io/api
 // values, to this package's types, and to others that callers should pass over.

@@ -13,6 +13,14 @@ type Options struct {
 	Drain []string
 	// DrainSelectors are label selectors for further nodes to drain. Nothing that they select is launched.
 	DrainSelectors []string
+	// Outage names nodes that fail. They stay in the cluster, tainted, and their pods are placed again.
+	Outage []string
+	// OutageSelectors are label selectors for further nodes that fail. Nothing that they select is launched.
+	OutageSelectors []string
+	// Replicas says where between its autoscaler's bounds each workload is taken to be.
+	Replicas Replicas
+	// CronJobs plans for one run of each CronJob that is not suspended.
+	CronJobs bool
 	// IgnorePreferences disregards preferred affinity, ScheduleAnyway spread and PreferNoSchedule taints.
 	IgnorePreferences bool
 	// Preempt lets a pod with no other place evict pods of lower priority.
@@ -56,6 +64,16 @@ const (
 	EffortDefault Effort = iota
 	EffortFast
 	EffortThorough
+)
+
+// Replicas is a choice between an autoscaler's bounds.
+type Replicas int
+
+// The choices.
+const (
+	ReplicasCurrent Replicas = iota // the stated count, held between the bounds
+	ReplicasMin
+	ReplicasMax
 )
 
 // InjectionOptions control the planning of replicas that controllers have yet to create.

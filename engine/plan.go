@@ -18,6 +18,15 @@ type Plan struct {
 	Headroom     []HeadroomResult
 	Provisioners []Provisioner // those that Machines name
 	Exposures    []Exposure
+	// Either list of costs adds up to the plan's price. The dearest comes first.
+	WorkloadCosts, NamespaceCosts []Cost
+}
+
+// A Cost is the part of a plan's price that a workload or a namespace causes. With no Namespace, it is that of machines for headroom alone.
+type Cost struct {
+	Namespace, Workload string
+	Pods                int // on new machines
+	PricePerHour        float64
 }
 
 // A Nomination holds the pods for an existing node or a machine on its way.

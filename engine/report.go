@@ -54,6 +54,7 @@ func (j *job) report(outcome search.Outcome, final *constraint.State) *reporter 
 		}
 	}
 	r.reportMachines()
+	r.reportCosts()
 	r.reportErrors(outcome.State)
 	r.reportExposures(outcome.State, r.names)
 	for _, injection := range j.Injections {

@@ -57,20 +57,19 @@ type job struct {
 	*compile.Result
 	ctx      context.Context
 	opts     Options
-	store    *intake.Store
+	objects  *intake.Inventory
 	question compile.Options
 	cutShort bool
 }
 
 // begin compiles the input for a question. The question's spares come first in the result, then those for headroom.
 func begin(ctx context.Context, in *Input, opts Options, question compile.Options, faults optionFaults) (*job, error) {
-	j := &job{ctx: ctx, opts: opts, store: in.store, question: opts.addTo(question)}
-	if err := j.cancelled(); err != nil {
+	j, err := open(ctx, in, opts, question, faults)
+	if err != nil {
 		return nil, err
 	}
-	j.enter(PhaseCompile)
-	if err := append(faults, opts.faults(in.maxPods)...).err(); err != nil {
-		return nil, err
+	if j.objects, err = in.store.Inventory(intake.Overlay); err != nil {
+		return nil, inputError(err)
 	}
 	if err := j.compile(); err != nil {
 		return nil, err
@@ -79,8 +78,18 @@ func begin(ctx context.Context, in *Input, opts Options, question compile.Option
 	return j, nil
 }
 
+// open returns a job with valid options, and no objects yet.
+func open(ctx context.Context, in *Input, opts Options, question compile.Options, faults optionFaults) (*job, error) {
+	j := &job{ctx: ctx, opts: opts, question: opts.addTo(question)}
+	if err := j.cancelled(); err != nil {
+		return nil, err
+	}
+	j.enter(PhaseCompile)
+	return j, append(faults, opts.faults(in.maxPods)...).err()
+}
+
 func (j *job) compile() (err error) {
-	if j.Result, err = compile.Compile(j.store, j.question); err != nil {
+	if j.Result, err = compile.Compile(j.objects, j.question); err != nil {
 		return inputError(err)
 	}
 	return nil
@@ -88,7 +97,7 @@ func (j *job) compile() (err error) {
 
 func (o *Options) addTo(question compile.Options) compile.Options {
 	question.SampleCatalogue = o.AllowSampleCatalogue
-	question.Hosts = hosts.Options{Now: o.Now, Drain: o.Drain, DrainSelectors: o.DrainSelectors}
+	question.Hosts = hosts.Options{Now: o.Now, Drain: o.Drain, DrainSelectors: o.DrainSelectors, Outage: o.Outage, OutageSelectors: o.OutageSelectors}
 	question.Rules = rule.Options{
 		IgnorePreferences: o.IgnorePreferences,
 		MemoryPressure:    o.CheckMemoryPressure, DiskPressure: o.CheckDiskPressure, PIDPressure: o.CheckPIDPressure,
@@ -98,7 +107,7 @@ func (o *Options) addTo(question compile.Options) compile.Options {
 	}
 	pods := &question.Pods
 	pods.NoInjection, pods.MaxInjected, pods.SkipControllers = o.Injection.Disabled, o.Injection.MaxPods, o.Injection.SkipControllers
-	pods.Evicting = o.Preempt
+	pods.Evicting, pods.Scale, pods.CronJobs = o.Preempt, workload.Scale(o.Replicas), o.CronJobs
 	for i, h := range o.Headroom {
 		pods.Spares = append(pods.Spares, workload.SpareRequest{Field: fmt.Sprintf("headroom[%d].like", i), Like: h.Like, Requests: h.Requests})
 	}
@@ -110,6 +119,9 @@ const mostShares = 8
 func (o *Options) faults(maxPods int) (faults optionFaults) {
 	if o.Effort < EffortDefault || o.Effort > EffortThorough {
 		faults.add("effort", "is %d, which is no effort", o.Effort)
+	}
+	if o.Replicas < ReplicasCurrent || o.Replicas > ReplicasMax {
+		faults.add("replicas", "is %d, which is no choice of replicas", o.Replicas)
 	}
 	faults.within("injection.max_pods", o.Injection.MaxPods, math.MaxInt32)
 	faults.within("max_shares", len(o.MaxShares), mostShares)

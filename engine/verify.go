@@ -102,6 +102,8 @@ func objectsToVerify(in *Input, opts Options) ([]manifest.Object, error) {
 func optionsToVerify(opts Options) verify.Options {
 	out := verify.Options{
 		Now: opts.Now, Drain: opts.Drain, DrainSelectors: opts.DrainSelectors, Preempt: opts.Preempt,
+		Outage: opts.Outage, OutageSelectors: opts.OutageSelectors,
+		AtMinimum: opts.Replicas == ReplicasMin, AtMaximum: opts.Replicas == ReplicasMax, CronJobs: opts.CronJobs,
 		CheckMemoryPressure: opts.CheckMemoryPressure, CheckDiskPressure: opts.CheckDiskPressure, CheckPIDPressure: opts.CheckPIDPressure,
 		NoInjection: opts.Injection.Disabled, MaxInjected: opts.Injection.MaxPods, SkipControllers: opts.Injection.SkipControllers,
 	}

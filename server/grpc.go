@@ -52,7 +52,10 @@ func (s *instance) setUpGRPC() {
 
 	s.health = health.NewServer()
 	s.health.SetServingStatus(stowagev1.SolverService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
-	stowagev1.RegisterSolverServiceServer(s, &solverService{instance: s})
+	s.health.SetServingStatus(stowagev1.WhatIfService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
+	solver := &solverService{instance: s}
+	stowagev1.RegisterSolverServiceServer(s, solver)
+	stowagev1.RegisterWhatIfServiceServer(s, &whatIfService{solver: solver})
 	grpc_health_v1.RegisterHealthServer(s, s.health)
 	reflection.Register(s)
 }

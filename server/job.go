@@ -51,6 +51,7 @@ type InputLimits struct {
 type job struct {
 	CallOptions
 	verifiable bool
+	sides      []objectList // of a diff
 	// maxTime caps the request's timeout; 0 is no cap.
 	maxTime time.Duration
 	// afterRead may hold the call back once the size of its input is known.

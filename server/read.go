@@ -21,6 +21,7 @@ import (
 type objectList struct {
 	field, apiVersion, kind string
 	objects                 []*stowagev1.Object
+	side                    engine.Side
 }
 
 // read decodes the request's objects and the job's sources, in parallel, into one input.
@@ -42,12 +43,12 @@ func (j job) read(ctx context.Context, req *stowagev1.SolveRequest) (*engine.Inp
 	if types := convert.EngineInstanceTypes(req.GetInstanceTypes(), &faults); len(types) > 0 {
 		in.AddInstanceTypes(engine.Source{Name: "instance_types"}, types...)
 	}
-	for _, list := range []objectList{
-		{"nodes", "v1", "Node", req.GetNodes()},
-		{"pods", "v1", "Pod", req.GetPods()},
-		{"daemon_sets", "apps/v1", "DaemonSet", req.GetDaemonSets()},
-		{"objects", "", "", req.GetObjects()},
-	} {
+	for _, list := range append([]objectList{
+		{field: "nodes", apiVersion: "v1", kind: "Node", objects: req.GetNodes()},
+		{field: "pods", apiVersion: "v1", kind: "Pod", objects: req.GetPods()},
+		{field: "daemon_sets", apiVersion: "apps/v1", kind: "DaemonSet", objects: req.GetDaemonSets()},
+		{field: "objects", objects: req.GetObjects()},
+	}, j.sides...) {
 		parallel.Each(len(list.objects), func(i int) { addObject(ctx, in, list, i, &faults) })
 	}
 	parallel.Each(len(j.Sources), func(i int) { addSource(ctx, in, j.Sources[i], &faults) })
@@ -71,6 +72,7 @@ func addObject(ctx context.Context, in *engine.Input, list objectList, index int
 		APIVersion: object.GetApiVersion(),
 		Kind:       cmp.Or(object.GetKind(), list.kind),
 		Overlay:    object.GetOverlay(),
+		Side:       list.side,
 		Copies:     convert.EngineCopies(object.GetCopies()),
 	}
 	if source.Name == "" {

@@ -52,12 +52,20 @@ func (s *solverService) Explain(ctx context.Context, req *stowagev1.ExplainReque
 }
 
 func (s *solverService) job(ctx context.Context, req *stowagev1.SolveRequest) job {
+	return s.weighedJob(ctx, req, 1)
+}
+
+// weighedJob is admitted as so many plans of its input would be.
+func (s *solverService) weighedJob(ctx context.Context, req *stowagev1.SolveRequest, plans int) job {
 	c, config := callOf(ctx), s.instance.config
 	return job{
 		CallOptions: CallOptions{Limits: config.Limits, OnPhase: func(phase engine.Phase) { c.phases.Begin(string(phase)) }},
 		maxTime:     config.MaxSolveTime,
 		afterRead: func(ctx context.Context, in *engine.Input) error {
 			pods := in.Pods()
+			if req.GetOptions().GetReplicas() == stowagev1.Replicas_REPLICAS_MAX {
+				pods = in.PeakPods()
+			}
 			for _, headroom := range req.GetOptions().GetHeadroom() {
 				pods += max(0, int(headroom.GetReplicas()))
 			}
@@ -65,7 +73,7 @@ func (s *solverService) job(ctx context.Context, req *stowagev1.SolveRequest) jo
 				req.Reset() // the input has all that is needed of it
 			}
 			c.phases.Begin(phaseQueue)
-			return c.ticket.Weigh(ctx, pods)
+			return c.ticket.Weigh(ctx, plans*pods)
 		},
 	}
 }

@@ -13,6 +13,7 @@ type inputFlags struct {
 	paths     []string
 	cluster   clusterFlags
 	catalogue catalogueFlag
+	optional  bool // the command has other input
 }
 
 func (f *inputFlags) register(cmd *cobra.Command) {
@@ -23,7 +24,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 
 // sources finds the input. Files are opened only when they are read.
 func (f *inputFlags) sources(cmd *cobra.Command) ([]server.Source, error) {
-	if len(f.paths) == 0 && !f.cluster.given() {
+	if len(f.paths) == 0 && !f.cluster.given() && !f.optional {
 		return nil, errors.New("no input: give -f PATH, where PATH is a file, a folder, or - for standard input, " +
 			"or name a cluster with --kubeconfig or --context")
 	}

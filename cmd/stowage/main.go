@@ -18,11 +18,15 @@ const (
 	exitOK         = 0
 	exitNoAnswer   = 1
 	exitIncomplete = 3
+	exitTooDear    = 4
 )
 
 // errIncomplete ends a command whose answer is printed but is bad news: a pod without a place, or
 // a plan that breaks a rule.
 var errIncomplete = errors.New("the answer is not a full success")
+
+// errTooDear ends a diff that is printed, and past --max-increase.
+var errTooDear = errors.New("the cost rises by too much")
 
 func main() {
 	os.Exit(run(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr))
@@ -41,6 +45,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitOK
 	case errors.Is(err, errIncomplete):
 		return exitIncomplete
+	case errors.Is(err, errTooDear):
+		return exitTooDear
 	default:
 		printError(stderr, err)
 		return exitNoAnswer

@@ -21,6 +21,8 @@ type optionFlags struct {
 	noSpread, strict                          bool
 	preferences, now                          string
 	memoryPressure, diskPressure, pidPressure bool
+	replicas                                  string
+	cronJobs                                  bool
 	noInjection                               bool
 	maxInjected                               int32
 	skipControllers                           []string
@@ -28,8 +30,8 @@ type optionFlags struct {
 	effort  string
 	timeout time.Duration
 
-	drain, headroom    []string
-	preempt, unsteered bool
+	drain, outage, headroom []string
+	preempt, unsteered      bool
 }
 
 var efforts = map[string]stowagev1.Effort{
@@ -38,10 +40,15 @@ var efforts = map[string]stowagev1.Effort{
 	"thorough": stowagev1.Effort_EFFORT_THOROUGH,
 }
 
+var replicaChoices = map[string]stowagev1.Replicas{"min": stowagev1.Replicas_REPLICAS_MIN, "max": stowagev1.Replicas_REPLICAS_MAX}
+
 // registerRules adds the flags that decide which pods are planned and where they may go.
 func (f *optionFlags) registerRules(cmd *cobra.Command) {
 	f.registerPreferences(cmd)
 	flags := cmd.Flags()
+	f.replicas = "current"
+	addChoiceFlag(cmd, &f.replicas, "replicas", "", "how many replicas a workload with an autoscaler has", "current", "min", "max")
+	flags.BoolVar(&f.cronJobs, "cron-jobs", false, "plan for one run of each CronJob")
 	flags.StringVar(&f.now, "now", "", "plan as of `TIME`, such as 2026-03-07T12:00:00Z (default: when the cluster was read)")
 	flags.BoolVar(&f.strict, "strict", false, "refuse an unknown field instead of warning about it")
 	flags.BoolVar(&f.memoryPressure, "check-memory-pressure", false, "keep BestEffort pods off nodes under MemoryPressure")
@@ -79,6 +86,8 @@ func (f *optionFlags) registerScenario(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.drain, "drain", nil,
 		"take out a `NODE`, or all that a label selector matches, and place their pods again (repeatable)")
+	flags.StringArrayVar(&f.outage, "outage", nil,
+		"let a `NODE` fail, or all that a label selector matches: they stay, tainted, and nothing is launched there (repeatable)")
 	flags.BoolVar(&f.preempt, "preempt", false, "let a pod with no other place evict pods of lower priority")
 	flags.StringArrayVar(&f.headroom, "headroom", nil, "keep room for `COUNT:SHAPE`, as in 3:shop/web or 2:cpu=4,memory=8Gi (repeatable)")
 	flags.BoolVar(&f.unsteered, "unsteered", false, "plan for the choices that kube-scheduler makes when left to itself")
@@ -96,6 +105,8 @@ func (f *optionFlags) options() (*stowagev1.Options, error) {
 		AllowSampleCatalogue: true,
 		Strict:               f.strict,
 		Unsteered:            f.unsteered,
+		Replicas:             replicaChoices[f.replicas],
+		CronJobs:             f.cronJobs,
 		NoSpread:             f.noSpread,
 	}
 	switch {
@@ -111,16 +122,12 @@ func (f *optionFlags) options() (*stowagev1.Options, error) {
 		}
 		options.Now = timestamppb.New(now)
 	}
-	for _, value := range f.drain {
-		switch {
-		case strings.TrimSpace(value) == "":
-			// An unset shell variable must not become the selector that matches every node.
-			return nil, errors.New("--drain: is empty, must be a node's name or a label selector")
-		case strings.ContainsAny(value, "=! /()"):
-			options.DrainSelectors = append(options.DrainSelectors, value)
-		default:
-			options.Drain = append(options.Drain, strings.Split(value, ",")...)
-		}
+	var err error
+	if options.Drain, options.DrainSelectors, err = parseNodes("--drain", f.drain); err != nil {
+		return nil, err
+	}
+	if options.Outage, options.OutageSelectors, err = parseNodes("--outage", f.outage); err != nil {
+		return nil, err
 	}
 	for _, value := range f.maxShares {
 		key, text, _ := strings.Cut(value, "=")
@@ -138,6 +145,22 @@ func (f *optionFlags) options() (*stowagev1.Options, error) {
 		options.Headroom = append(options.Headroom, headroom)
 	}
 	return options, nil
+}
+
+// parseNodes tells the names of nodes from label selectors.
+func parseNodes(flag string, values []string) (names, selectors []string, err error) {
+	for _, value := range values {
+		switch {
+		case strings.TrimSpace(value) == "":
+			// An unset shell variable must not become the selector that matches every node.
+			return nil, nil, errors.New(flag + ": is empty, must be a node's name or a label selector")
+		case strings.ContainsAny(value, "=! /()"):
+			selectors = append(selectors, value)
+		default:
+			names = append(names, strings.Split(value, ",")...)
+		}
+	}
+	return names, selectors, nil
 }
 
 // parseHeadroom reads [NAME=]COUNT:SHAPE. The shape is a workload, or RESOURCE=QUANTITY pairs.

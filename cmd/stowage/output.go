@@ -19,6 +19,7 @@ const (
 	formatJSON       = "json"
 	formatYAML       = "yaml"
 	formatHTML       = "html"
+	formatMarkdown   = "markdown"
 	formatNodeClaims = "nodeclaims"
 )
 

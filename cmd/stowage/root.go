@@ -30,6 +30,8 @@ changes a cluster.`,
 	addGroup(root, "Decide:",
 		newSolveCommand(), newConsolidateCommand(), newCapacityCommand(), newExplainCommand(), newVerifyCommand())
 
+	addGroup(root, "Ask before you ship:", newDiffCommand(), newSurviveCommand())
+
 	addGroup(root, "Prepare input:", newSnapshotCommand(), newCatalogueCommand())
 
 	addGroup(root, "Run as a service:", newServeCommand(), newControlCommand())

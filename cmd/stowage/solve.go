@@ -23,7 +23,7 @@ Exit status: 0 if every pod has a place (gated pods aside), 3 if a plan was
 printed but some pod has none, 1 if there is no plan.`,
 		Example: `  stowage solve -f examples/shop
   helm template ./chart | stowage solve -f - -f catalogue.yaml -o json
-  stowage solve -f examples/shop --drain topology.kubernetes.io/zone=us-east-1a
+  stowage solve -f examples/shop --outage topology.kubernetes.io/zone=us-east-1a
   stowage solve -f examples/shop -o html > plan.html`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

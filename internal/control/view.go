@@ -132,7 +132,7 @@ func newView() *view {
 
 func (v *view) subscriptions() (all []cluster.Subscription) {
 	for _, kind := range kinds.All() {
-		if !kind.Is(kinds.FilesOnly) {
+		if !kind.Is(kinds.FilesOnly | kinds.Foresees) {
 			all = append(all, cluster.Subscription{Kind: kind, Set: func(o any) { v.put(o, true) }, Delete: func(o any) { v.put(o, false) }})
 		}
 	}

@@ -34,6 +34,8 @@ const (
 	Optional
 	// FilesOnly kinds are never read from a cluster.
 	FilesOnly
+	// Foresees is of kinds that bear only on pods which do not exist yet. The controller does without them.
+	Foresees
 
 	clusterScoped Trait = 0
 )

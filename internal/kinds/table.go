@@ -5,12 +5,17 @@ package kinds
 var table = []*Kind{
 	Snapshot,
 	row("InstanceType", "instancetypes.stowage.dev", "v1", clusterScoped|FilesOnly, read("spec")),
+	row("WorkloadKind", "workloadkinds.stowage.dev", "v1", clusterScoped|FilesOnly, read("spec")),
 
 	row("Deployment", "deployments.apps", "v1", Namespaced, controller, read("spec.replicas spec.strategy spec.paused")),
 	row("ReplicaSet", "replicasets.apps", "v1", Namespaced, controller, read("spec.replicas")),
 	row("StatefulSet", "statefulsets.apps", "v1", Namespaced, controller, statefulSet),
 	row("Job", "jobs.batch", "v1", Namespaced, controller, job),
-	row("CronJob", "cronjobs.batch", "v1", Namespaced|FilesOnly, in("spec.jobTemplate", metadata, controller)),
+	row("CronJob", "cronjobs.batch", "v1", foreseeing, read("spec.suspend"), in("spec.jobTemplate", metadata, controller, job)),
+	row("Rollout", "rollouts.argoproj.io", "v1alpha1", foreseeing, controller, argoRollout),
+	row("HorizontalPodAutoscaler", "horizontalpodautoscalers.autoscaling", "v2 v1 v2beta2 v2beta1", foreseeing, podAutoscaler),
+	row("ScaledObject", "scaledobjects.keda.sh", "v1alpha1", foreseeing, scaledObject),
+	row("ResourceQuota", "resourcequotas", "v1", foreseeing, read("spec status.used")),
 	DaemonSet,
 	Pod,
 	row("Node", "nodes", "v1", clusterScoped|Watched, node),
@@ -43,10 +48,12 @@ var table = []*Kind{
 	row("TidbCluster", "tidbclusters.pingcap.com", "v1alpha1", Namespaced|Watched, tidbCluster),
 }
 
+const foreseeing = Namespaced | Optional | Foresees
+
 // The rows that code names.
 var (
 	Snapshot  = row("Snapshot", "snapshots.stowage.dev", "v1", clusterScoped|FilesOnly, read("takenAt unread"))
-	DaemonSet = row("DaemonSet", "daemonsets.apps", "v1", Namespaced|Watched, controller)
+	DaemonSet = row("DaemonSet", "daemonsets.apps", "v1", Namespaced|Watched, controller, read("spec.updateStrategy"))
 	Pod       = row("Pod", "pods", "v1", Namespaced|Watched, in("spec", podSpec), in("status", podStatus))
 	Workload  = row("Workload", "workloads.scheduling.k8s.io", "v1beta1 v1alpha3 v1alpha2 v1alpha1", Namespaced|Optional, workload)
 )
@@ -57,7 +64,7 @@ var metadata = in("metadata",
 	read("namespace name generateName uid labels ownerReferences creationTimestamp deletionTimestamp annotations"),
 	noBearing("selfLink resourceVersion generation deletionGracePeriodSeconds finalizers managedFields"),
 	in("annotations", onlyKeys(`
-		stowage.dev/ karpenter.sh/ compatibility.karpenter.sh/
+		stowage.dev/ karpenter.sh/ compatibility.karpenter.sh/ autoscaling.keda.sh/paused
 		cluster-autoscaler.kubernetes.io/safe-to-evict cluster-autoscaler.kubernetes.io/scale-down-disabled
 		kubernetes.io/config.mirror controller.kubernetes.io/pod-deletion-cost deployment.kubernetes.io/revision
 		scheduling.k8s.io/group-name scheduling.volcano.sh/ volcano.sh/task-spec kueue.x-k8s.io/pod-group-
@@ -89,12 +96,20 @@ var disruptionBudget = all(read("metadata.generation spec status"), noBearing("s
 var (
 	controller  = all(read("spec.selector"), in("spec.template", metadata, in("spec", podSpec)))
 	statefulSet = all(
-		read("spec.replicas spec.ordinals spec.podManagementPolicy status.currentRevision status.updateRevision"),
+		read("spec.replicas spec.ordinals spec.podManagementPolicy spec.updateStrategy status.currentRevision status.updateRevision"),
 		in("spec.volumeClaimTemplates", object, claim),
 	)
 	job = all(
 		in("spec", read("parallelism completions completionMode suspend managedBy podReplacementPolicy"), unmodelled("scheduling")),
 		read("status.succeeded"), conditions,
+	)
+	argoRollout = in("spec",
+		read("replicas workloadRef strategy.blueGreen.activeService"),
+		in("strategy.canary", read("maxSurge maxUnavailable dynamicStableScale trafficRouting.maxTrafficWeight")),
+	)
+	podAutoscaler = all(in("spec", read("scaleTargetRef minReplicas maxReplicas"), noBearing("metrics behavior")), noBearing("status"))
+	scaledObject  = in("spec",
+		read("scaleTargetRef.kind scaleTargetRef.name idleReplicaCount minReplicaCount maxReplicaCount"), noBearing("triggers"),
 	)
 	podGroup = in("spec",
 		read("minMember minTaskMember schedulingPolicy"),

@@ -19,13 +19,14 @@ var footprint = all(
 var podSpec = all(
 	footprint,
 	read("nodeName nodeSelector runtimeClassName priorityClassName priority preemptionPolicy os.name schedulingGates.name"),
+	read("activeDeadlineSeconds"),                    // a quota's scope may ask whether it is set
 	read("schedulingGroup.podGroupName workloadRef"), // the second is of Kubernetes 1.35 alone
 	in("tolerations", read("key operator value effect tolerationSeconds")),
 	in("affinity", affinity),
 	in("volumes", sparse, volume),
 	unmodelled("schedulerName resourceClaims resources.claims"),
 	unmodelled("hostUsers"), // with hostNetwork, it needs a node that declares the feature
-	noBearing(`ephemeralContainers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds readinessGates evictionResponders
+	noBearing(`ephemeralContainers restartPolicy terminationGracePeriodSeconds readinessGates evictionResponders
 		serviceAccount serviceAccountName automountServiceAccountToken imagePullSecrets securityContext
 		hostPID hostIPC shareProcessNamespace
 		hostname hostnameOverride setHostnameAsFQDN subdomain hostAliases dnsPolicy dnsConfig enableServiceLinks`),

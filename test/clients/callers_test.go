@@ -33,6 +33,7 @@ type job struct {
 	Path      string   `json:"path"`     // a file or a folder of manifests
 	AsModels  bool     `json:"asModels"` // pass the file as the Kubernetes client's objects
 	Subject   string   `json:"subject"`  // the workload or pod asked about
+	After     string   `json:"after"`    // the manifests that a diff adds
 	Calls     int      `json:"calls"`
 	TimeoutMs int      `json:"timeoutMs"`
 	Token     string   `json:"token,omitempty"`
@@ -52,6 +53,7 @@ type caller func(*testing.T, job) []outcome
 var replies = map[string]proto.Message{
 	"solve": &stowagev1.Plan{}, "consolidate": &stowagev1.Consolidation{},
 	"capacity": &stowagev1.CapacityReport{}, "explain": &stowagev1.Explanation{},
+	"diff": &stowagev1.DiffReport{}, "survive": &stowagev1.SurvivalReport{},
 }
 
 func solveJob(t *testing.T, path string, addresses ...string) job {
@@ -133,6 +135,10 @@ func callGo(t *testing.T, j job) (outcomes []outcome) {
 			reply, err = client.Capacity(ctx, &stowagev1.CapacityRequest{Input: input, Workload: j.Subject})
 		case "explain":
 			reply, err = client.Explain(ctx, &stowagev1.ExplainRequest{Input: input, Pod: j.Subject})
+		case "diff":
+			reply, err = client.Diff(ctx, &stowagev1.DiffRequest{Input: input, After: readRequest(t, j.After).GetObjects()})
+		case "survive":
+			reply, err = client.Survive(ctx, &stowagev1.SurviveRequest{Input: input})
 		}
 		cancel()
 		if err != nil {

@@ -52,10 +52,15 @@ func (b binary) testAnswers(t *testing.T) {
 		"consolidate": {method: "consolidate", path: "../../examples/oversized"},
 		"capacity":    {method: "capacity", path: shop, subject: "shop/search"},
 		"explain":     {method: "explain", path: shop, subject: "shop/web"},
+		"diff":        {method: "diff", path: shop},
+		"survive":     {method: "survive", path: shop},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := solveJob(t, c.path, address)
 			j.Method, j.Subject, j.AsModels = c.method, c.subject, c.asModels
+			if c.method == "diff" {
+				j.After = solveJob(t, "../../examples/change/after.yaml").Path
+			}
 			want := answer(t, callGo, j)
 			inEachLanguage(t, func(t *testing.T, call caller) { expectAll(t, call(t, j), want) })
 		})

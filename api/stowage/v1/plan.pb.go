@@ -63,7 +63,7 @@ const (
 	Reason_REASON_NOTHING_OFFERED Reason = 17
 	// The node is under memory, disk or PID pressure, and that check is on.
 	Reason_REASON_NODE_PRESSURE Reason = 18
-	// The API server would refuse to create it, as for a LimitRange.
+	// The API server would refuse to create it, as for a LimitRange or a ResourceQuota.
 	Reason_REASON_NOT_ADMITTED Reason = 19
 )
 
@@ -169,9 +169,14 @@ type Plan struct {
 	// The provisioners that `machines` name, for whoever launches them.
 	Provisioners []*Provisioner `protobuf:"bytes,11,rep,name=provisioners,proto3" json:"provisioners,omitempty"`
 	// The workloads of several replicas, with a pod in this plan, that one failure would take down whole.
-	Exposures     []*Exposure `protobuf:"bytes,12,rep,name=exposures,proto3" json:"exposures,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Exposures []*Exposure `protobuf:"bytes,12,rep,name=exposures,proto3" json:"exposures,omitempty"`
+	// The price by workload, the dearest first. A machine's whole price is divided among its pods, by the
+	// largest share that each takes of any one resource.
+	WorkloadCosts []*Cost `protobuf:"bytes,13,rep,name=workload_costs,json=workloadCosts,proto3" json:"workload_costs,omitempty"`
+	// The same by namespace.
+	NamespaceCosts []*Cost `protobuf:"bytes,14,rep,name=namespace_costs,json=namespaceCosts,proto3" json:"namespace_costs,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Plan) Reset() {
@@ -288,6 +293,93 @@ func (x *Plan) GetExposures() []*Exposure {
 	return nil
 }
 
+func (x *Plan) GetWorkloadCosts() []*Cost {
+	if x != nil {
+		return x.WorkloadCosts
+	}
+	return nil
+}
+
+func (x *Plan) GetNamespaceCosts() []*Cost {
+	if x != nil {
+		return x.NamespaceCosts
+	}
+	return nil
+}
+
+// A part of a plan's price.
+type Cost struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The namespace; empty for the machines that are for headroom alone.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// As in WorkloadShare; empty in the sum for a namespace.
+	Workload string `protobuf:"bytes,2,opt,name=workload,proto3" json:"workload,omitempty"`
+	// Its pods on new machines.
+	Pods int32 `protobuf:"varint,3,opt,name=pods,proto3" json:"pods,omitempty"`
+	// Its part.
+	PricePerHour  float64 `protobuf:"fixed64,4,opt,name=price_per_hour,json=pricePerHour,proto3" json:"price_per_hour,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cost) Reset() {
+	*x = Cost{}
+	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cost) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cost) ProtoMessage() {}
+
+func (x *Cost) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cost.ProtoReflect.Descriptor instead.
+func (*Cost) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Cost) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *Cost) GetWorkload() string {
+	if x != nil {
+		return x.Workload
+	}
+	return ""
+}
+
+func (x *Cost) GetPods() int32 {
+	if x != nil {
+		return x.Pods
+	}
+	return 0
+}
+
+func (x *Cost) GetPricePerHour() float64 {
+	if x != nil {
+		return x.PricePerHour
+	}
+	return 0
+}
+
 // Pods for a machine that is already there.
 type Nomination struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -303,7 +395,7 @@ type Nomination struct {
 
 func (x *Nomination) Reset() {
 	*x = Nomination{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	mi := &file_stowage_v1_plan_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -315,7 +407,7 @@ func (x *Nomination) String() string {
 func (*Nomination) ProtoMessage() {}
 
 func (x *Nomination) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	mi := &file_stowage_v1_plan_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -328,7 +420,7 @@ func (x *Nomination) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Nomination.ProtoReflect.Descriptor instead.
 func (*Nomination) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{1}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Nomination) GetNode() string {
@@ -388,7 +480,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[2]
+	mi := &file_stowage_v1_plan_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -400,7 +492,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[2]
+	mi := &file_stowage_v1_plan_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -413,7 +505,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{2}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Machine) GetName() string {
@@ -522,7 +614,7 @@ type Alternative struct {
 
 func (x *Alternative) Reset() {
 	*x = Alternative{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[3]
+	mi := &file_stowage_v1_plan_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -534,7 +626,7 @@ func (x *Alternative) String() string {
 func (*Alternative) ProtoMessage() {}
 
 func (x *Alternative) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[3]
+	mi := &file_stowage_v1_plan_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -547,7 +639,7 @@ func (x *Alternative) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alternative.ProtoReflect.Descriptor instead.
 func (*Alternative) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Alternative) GetInstanceType() string {
@@ -590,7 +682,7 @@ type WorkloadShare struct {
 
 func (x *WorkloadShare) Reset() {
 	*x = WorkloadShare{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[4]
+	mi := &file_stowage_v1_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -602,7 +694,7 @@ func (x *WorkloadShare) String() string {
 func (*WorkloadShare) ProtoMessage() {}
 
 func (x *WorkloadShare) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[4]
+	mi := &file_stowage_v1_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -615,7 +707,7 @@ func (x *WorkloadShare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkloadShare.ProtoReflect.Descriptor instead.
 func (*WorkloadShare) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WorkloadShare) GetNamespace() string {
@@ -670,7 +762,7 @@ type PodError struct {
 
 func (x *PodError) Reset() {
 	*x = PodError{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[5]
+	mi := &file_stowage_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -682,7 +774,7 @@ func (x *PodError) String() string {
 func (*PodError) ProtoMessage() {}
 
 func (x *PodError) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[5]
+	mi := &file_stowage_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -695,7 +787,7 @@ func (x *PodError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodError.ProtoReflect.Descriptor instead.
 func (*PodError) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PodError) GetPod() string {
@@ -743,7 +835,7 @@ type Diagnosis struct {
 
 func (x *Diagnosis) Reset() {
 	*x = Diagnosis{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[6]
+	mi := &file_stowage_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -755,7 +847,7 @@ func (x *Diagnosis) String() string {
 func (*Diagnosis) ProtoMessage() {}
 
 func (x *Diagnosis) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[6]
+	mi := &file_stowage_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -768,7 +860,7 @@ func (x *Diagnosis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnosis.ProtoReflect.Descriptor instead.
 func (*Diagnosis) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Diagnosis) GetId() int32 {
@@ -814,7 +906,7 @@ type ProvisionerVerdict struct {
 
 func (x *ProvisionerVerdict) Reset() {
 	*x = ProvisionerVerdict{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[7]
+	mi := &file_stowage_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -826,7 +918,7 @@ func (x *ProvisionerVerdict) String() string {
 func (*ProvisionerVerdict) ProtoMessage() {}
 
 func (x *ProvisionerVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[7]
+	mi := &file_stowage_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -839,7 +931,7 @@ func (x *ProvisionerVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProvisionerVerdict.ProtoReflect.Descriptor instead.
 func (*ProvisionerVerdict) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ProvisionerVerdict) GetProvisioner() string {
@@ -880,7 +972,7 @@ type NodeVerdict struct {
 
 func (x *NodeVerdict) Reset() {
 	*x = NodeVerdict{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[8]
+	mi := &file_stowage_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -892,7 +984,7 @@ func (x *NodeVerdict) String() string {
 func (*NodeVerdict) ProtoMessage() {}
 
 func (x *NodeVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[8]
+	mi := &file_stowage_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -905,7 +997,7 @@ func (x *NodeVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeVerdict.ProtoReflect.Descriptor instead.
 func (*NodeVerdict) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{8}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *NodeVerdict) GetReason() Reason {
@@ -949,7 +1041,7 @@ type Eviction struct {
 
 func (x *Eviction) Reset() {
 	*x = Eviction{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[9]
+	mi := &file_stowage_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -961,7 +1053,7 @@ func (x *Eviction) String() string {
 func (*Eviction) ProtoMessage() {}
 
 func (x *Eviction) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[9]
+	mi := &file_stowage_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -974,7 +1066,7 @@ func (x *Eviction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Eviction.ProtoReflect.Descriptor instead.
 func (*Eviction) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Eviction) GetPod() string {
@@ -1004,7 +1096,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[10]
+	mi := &file_stowage_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1016,7 +1108,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[10]
+	mi := &file_stowage_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1029,7 +1121,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Warning) GetCode() string {
@@ -1059,7 +1151,7 @@ type Relaxation struct {
 
 func (x *Relaxation) Reset() {
 	*x = Relaxation{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[11]
+	mi := &file_stowage_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1071,7 +1163,7 @@ func (x *Relaxation) String() string {
 func (*Relaxation) ProtoMessage() {}
 
 func (x *Relaxation) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[11]
+	mi := &file_stowage_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1084,7 +1176,7 @@ func (x *Relaxation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Relaxation.ProtoReflect.Descriptor instead.
 func (*Relaxation) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Relaxation) GetPod() string {
@@ -1114,7 +1206,7 @@ type Injection struct {
 
 func (x *Injection) Reset() {
 	*x = Injection{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[12]
+	mi := &file_stowage_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1126,7 +1218,7 @@ func (x *Injection) String() string {
 func (*Injection) ProtoMessage() {}
 
 func (x *Injection) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[12]
+	mi := &file_stowage_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1139,7 +1231,7 @@ func (x *Injection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Injection.ProtoReflect.Descriptor instead.
 func (*Injection) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{12}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Injection) GetController() string {
@@ -1173,7 +1265,7 @@ type HeadroomResult struct {
 
 func (x *HeadroomResult) Reset() {
 	*x = HeadroomResult{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[13]
+	mi := &file_stowage_v1_plan_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1185,7 +1277,7 @@ func (x *HeadroomResult) String() string {
 func (*HeadroomResult) ProtoMessage() {}
 
 func (x *HeadroomResult) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[13]
+	mi := &file_stowage_v1_plan_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1198,7 +1290,7 @@ func (x *HeadroomResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeadroomResult.ProtoReflect.Descriptor instead.
 func (*HeadroomResult) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{13}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *HeadroomResult) GetName() string {
@@ -1251,7 +1343,7 @@ type Exposure struct {
 
 func (x *Exposure) Reset() {
 	*x = Exposure{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[14]
+	mi := &file_stowage_v1_plan_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1263,7 +1355,7 @@ func (x *Exposure) String() string {
 func (*Exposure) ProtoMessage() {}
 
 func (x *Exposure) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[14]
+	mi := &file_stowage_v1_plan_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1276,7 +1368,7 @@ func (x *Exposure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exposure.ProtoReflect.Descriptor instead.
 func (*Exposure) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{14}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Exposure) GetNamespace() string {
@@ -1340,7 +1432,7 @@ type ExposureCounts struct {
 
 func (x *ExposureCounts) Reset() {
 	*x = ExposureCounts{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[15]
+	mi := &file_stowage_v1_plan_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1352,7 +1444,7 @@ func (x *ExposureCounts) String() string {
 func (*ExposureCounts) ProtoMessage() {}
 
 func (x *ExposureCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[15]
+	mi := &file_stowage_v1_plan_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1365,7 +1457,7 @@ func (x *ExposureCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExposureCounts.ProtoReflect.Descriptor instead.
 func (*ExposureCounts) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{15}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ExposureCounts) GetSingle() int32 {
@@ -1432,7 +1524,7 @@ type Summary struct {
 
 func (x *Summary) Reset() {
 	*x = Summary{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[16]
+	mi := &file_stowage_v1_plan_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1444,7 +1536,7 @@ func (x *Summary) String() string {
 func (*Summary) ProtoMessage() {}
 
 func (x *Summary) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[16]
+	mi := &file_stowage_v1_plan_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1457,7 +1549,7 @@ func (x *Summary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Summary.ProtoReflect.Descriptor instead.
 func (*Summary) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{16}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Summary) GetPricePerHour() float64 {
@@ -1535,7 +1627,7 @@ var File_stowage_v1_plan_proto protoreflect.FileDescriptor
 const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\n" +
 	"\x15stowage/v1/plan.proto\x12\n" +
-	"stowage.v1\x1a\x1astowage/v1/catalogue.proto\"\x82\x05\n" +
+	"stowage.v1\x1a\x1astowage/v1/catalogue.proto\"\xf6\x05\n" +
 	"\x04Plan\x128\n" +
 	"\vnominations\x18\x01 \x03(\v2\x16.stowage.v1.NominationR\vnominations\x12/\n" +
 	"\bmachines\x18\x02 \x03(\v2\x13.stowage.v1.MachineR\bmachines\x12,\n" +
@@ -1551,7 +1643,14 @@ const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\bheadroom\x18\n" +
 	" \x03(\v2\x1a.stowage.v1.HeadroomResultR\bheadroom\x12;\n" +
 	"\fprovisioners\x18\v \x03(\v2\x17.stowage.v1.ProvisionerR\fprovisioners\x122\n" +
-	"\texposures\x18\f \x03(\v2\x14.stowage.v1.ExposureR\texposures\"m\n" +
+	"\texposures\x18\f \x03(\v2\x14.stowage.v1.ExposureR\texposures\x127\n" +
+	"\x0eworkload_costs\x18\r \x03(\v2\x10.stowage.v1.CostR\rworkloadCosts\x129\n" +
+	"\x0fnamespace_costs\x18\x0e \x03(\v2\x10.stowage.v1.CostR\x0enamespaceCosts\"z\n" +
+	"\x04Cost\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
+	"\bworkload\x18\x02 \x01(\tR\bworkload\x12\x12\n" +
+	"\x04pods\x18\x03 \x01(\x05R\x04pods\x12$\n" +
+	"\x0eprice_per_hour\x18\x04 \x01(\x01R\fpricePerHour\"m\n" +
 	"\n" +
 	"Nomination\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
@@ -1697,63 +1796,66 @@ func file_stowage_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stowage_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stowage_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_stowage_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_stowage_v1_plan_proto_goTypes = []any{
 	(Reason)(0),                // 0: stowage.v1.Reason
 	(*Plan)(nil),               // 1: stowage.v1.Plan
-	(*Nomination)(nil),         // 2: stowage.v1.Nomination
-	(*Machine)(nil),            // 3: stowage.v1.Machine
-	(*Alternative)(nil),        // 4: stowage.v1.Alternative
-	(*WorkloadShare)(nil),      // 5: stowage.v1.WorkloadShare
-	(*PodError)(nil),           // 6: stowage.v1.PodError
-	(*Diagnosis)(nil),          // 7: stowage.v1.Diagnosis
-	(*ProvisionerVerdict)(nil), // 8: stowage.v1.ProvisionerVerdict
-	(*NodeVerdict)(nil),        // 9: stowage.v1.NodeVerdict
-	(*Eviction)(nil),           // 10: stowage.v1.Eviction
-	(*Warning)(nil),            // 11: stowage.v1.Warning
-	(*Relaxation)(nil),         // 12: stowage.v1.Relaxation
-	(*Injection)(nil),          // 13: stowage.v1.Injection
-	(*HeadroomResult)(nil),     // 14: stowage.v1.HeadroomResult
-	(*Exposure)(nil),           // 15: stowage.v1.Exposure
-	(*ExposureCounts)(nil),     // 16: stowage.v1.ExposureCounts
-	(*Summary)(nil),            // 17: stowage.v1.Summary
-	nil,                        // 18: stowage.v1.Machine.LabelsEntry
-	nil,                        // 19: stowage.v1.Machine.AllocatableEntry
-	nil,                        // 20: stowage.v1.Machine.RequestedEntry
-	nil,                        // 21: stowage.v1.WorkloadShare.RequestsEntry
-	(*Provisioner)(nil),        // 22: stowage.v1.Provisioner
+	(*Cost)(nil),               // 2: stowage.v1.Cost
+	(*Nomination)(nil),         // 3: stowage.v1.Nomination
+	(*Machine)(nil),            // 4: stowage.v1.Machine
+	(*Alternative)(nil),        // 5: stowage.v1.Alternative
+	(*WorkloadShare)(nil),      // 6: stowage.v1.WorkloadShare
+	(*PodError)(nil),           // 7: stowage.v1.PodError
+	(*Diagnosis)(nil),          // 8: stowage.v1.Diagnosis
+	(*ProvisionerVerdict)(nil), // 9: stowage.v1.ProvisionerVerdict
+	(*NodeVerdict)(nil),        // 10: stowage.v1.NodeVerdict
+	(*Eviction)(nil),           // 11: stowage.v1.Eviction
+	(*Warning)(nil),            // 12: stowage.v1.Warning
+	(*Relaxation)(nil),         // 13: stowage.v1.Relaxation
+	(*Injection)(nil),          // 14: stowage.v1.Injection
+	(*HeadroomResult)(nil),     // 15: stowage.v1.HeadroomResult
+	(*Exposure)(nil),           // 16: stowage.v1.Exposure
+	(*ExposureCounts)(nil),     // 17: stowage.v1.ExposureCounts
+	(*Summary)(nil),            // 18: stowage.v1.Summary
+	nil,                        // 19: stowage.v1.Machine.LabelsEntry
+	nil,                        // 20: stowage.v1.Machine.AllocatableEntry
+	nil,                        // 21: stowage.v1.Machine.RequestedEntry
+	nil,                        // 22: stowage.v1.WorkloadShare.RequestsEntry
+	(*Provisioner)(nil),        // 23: stowage.v1.Provisioner
 }
 var file_stowage_v1_plan_proto_depIdxs = []int32{
-	2,  // 0: stowage.v1.Plan.nominations:type_name -> stowage.v1.Nomination
-	3,  // 1: stowage.v1.Plan.machines:type_name -> stowage.v1.Machine
-	6,  // 2: stowage.v1.Plan.errors:type_name -> stowage.v1.PodError
-	10, // 3: stowage.v1.Plan.evictions:type_name -> stowage.v1.Eviction
-	11, // 4: stowage.v1.Plan.warnings:type_name -> stowage.v1.Warning
-	17, // 5: stowage.v1.Plan.summary:type_name -> stowage.v1.Summary
-	7,  // 6: stowage.v1.Plan.diagnoses:type_name -> stowage.v1.Diagnosis
-	12, // 7: stowage.v1.Plan.relaxations:type_name -> stowage.v1.Relaxation
-	13, // 8: stowage.v1.Plan.injections:type_name -> stowage.v1.Injection
-	14, // 9: stowage.v1.Plan.headroom:type_name -> stowage.v1.HeadroomResult
-	22, // 10: stowage.v1.Plan.provisioners:type_name -> stowage.v1.Provisioner
-	15, // 11: stowage.v1.Plan.exposures:type_name -> stowage.v1.Exposure
-	5,  // 12: stowage.v1.Nomination.workloads:type_name -> stowage.v1.WorkloadShare
-	18, // 13: stowage.v1.Machine.labels:type_name -> stowage.v1.Machine.LabelsEntry
-	4,  // 14: stowage.v1.Machine.alternatives:type_name -> stowage.v1.Alternative
-	19, // 15: stowage.v1.Machine.allocatable:type_name -> stowage.v1.Machine.AllocatableEntry
-	20, // 16: stowage.v1.Machine.requested:type_name -> stowage.v1.Machine.RequestedEntry
-	5,  // 17: stowage.v1.Machine.workloads:type_name -> stowage.v1.WorkloadShare
-	21, // 18: stowage.v1.WorkloadShare.requests:type_name -> stowage.v1.WorkloadShare.RequestsEntry
-	0,  // 19: stowage.v1.PodError.reason:type_name -> stowage.v1.Reason
-	8,  // 20: stowage.v1.Diagnosis.provisioners:type_name -> stowage.v1.ProvisionerVerdict
-	9,  // 21: stowage.v1.Diagnosis.nodes:type_name -> stowage.v1.NodeVerdict
-	0,  // 22: stowage.v1.ProvisionerVerdict.reason:type_name -> stowage.v1.Reason
-	0,  // 23: stowage.v1.NodeVerdict.reason:type_name -> stowage.v1.Reason
-	16, // 24: stowage.v1.Summary.exposure:type_name -> stowage.v1.ExposureCounts
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	3,  // 0: stowage.v1.Plan.nominations:type_name -> stowage.v1.Nomination
+	4,  // 1: stowage.v1.Plan.machines:type_name -> stowage.v1.Machine
+	7,  // 2: stowage.v1.Plan.errors:type_name -> stowage.v1.PodError
+	11, // 3: stowage.v1.Plan.evictions:type_name -> stowage.v1.Eviction
+	12, // 4: stowage.v1.Plan.warnings:type_name -> stowage.v1.Warning
+	18, // 5: stowage.v1.Plan.summary:type_name -> stowage.v1.Summary
+	8,  // 6: stowage.v1.Plan.diagnoses:type_name -> stowage.v1.Diagnosis
+	13, // 7: stowage.v1.Plan.relaxations:type_name -> stowage.v1.Relaxation
+	14, // 8: stowage.v1.Plan.injections:type_name -> stowage.v1.Injection
+	15, // 9: stowage.v1.Plan.headroom:type_name -> stowage.v1.HeadroomResult
+	23, // 10: stowage.v1.Plan.provisioners:type_name -> stowage.v1.Provisioner
+	16, // 11: stowage.v1.Plan.exposures:type_name -> stowage.v1.Exposure
+	2,  // 12: stowage.v1.Plan.workload_costs:type_name -> stowage.v1.Cost
+	2,  // 13: stowage.v1.Plan.namespace_costs:type_name -> stowage.v1.Cost
+	6,  // 14: stowage.v1.Nomination.workloads:type_name -> stowage.v1.WorkloadShare
+	19, // 15: stowage.v1.Machine.labels:type_name -> stowage.v1.Machine.LabelsEntry
+	5,  // 16: stowage.v1.Machine.alternatives:type_name -> stowage.v1.Alternative
+	20, // 17: stowage.v1.Machine.allocatable:type_name -> stowage.v1.Machine.AllocatableEntry
+	21, // 18: stowage.v1.Machine.requested:type_name -> stowage.v1.Machine.RequestedEntry
+	6,  // 19: stowage.v1.Machine.workloads:type_name -> stowage.v1.WorkloadShare
+	22, // 20: stowage.v1.WorkloadShare.requests:type_name -> stowage.v1.WorkloadShare.RequestsEntry
+	0,  // 21: stowage.v1.PodError.reason:type_name -> stowage.v1.Reason
+	9,  // 22: stowage.v1.Diagnosis.provisioners:type_name -> stowage.v1.ProvisionerVerdict
+	10, // 23: stowage.v1.Diagnosis.nodes:type_name -> stowage.v1.NodeVerdict
+	0,  // 24: stowage.v1.ProvisionerVerdict.reason:type_name -> stowage.v1.Reason
+	0,  // 25: stowage.v1.NodeVerdict.reason:type_name -> stowage.v1.Reason
+	17, // 26: stowage.v1.Summary.exposure:type_name -> stowage.v1.ExposureCounts
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_plan_proto_init() }
@@ -1768,7 +1870,7 @@ func file_stowage_v1_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_plan_proto_rawDesc), len(file_stowage_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

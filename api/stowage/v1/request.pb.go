@@ -24,6 +24,63 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A choice between the bounds of a HorizontalPodAutoscaler, a ScaledObject or Ray's autoscaler.
+type Replicas int32
+
+const (
+	// The same as REPLICAS_CURRENT.
+	Replicas_REPLICAS_UNSPECIFIED Replicas = 0
+	// The stated count, held between the bounds.
+	Replicas_REPLICAS_CURRENT Replicas = 1
+	// The lower bound.
+	Replicas_REPLICAS_MIN Replicas = 2
+	// The upper bound.
+	Replicas_REPLICAS_MAX Replicas = 3
+)
+
+// Enum value maps for Replicas.
+var (
+	Replicas_name = map[int32]string{
+		0: "REPLICAS_UNSPECIFIED",
+		1: "REPLICAS_CURRENT",
+		2: "REPLICAS_MIN",
+		3: "REPLICAS_MAX",
+	}
+	Replicas_value = map[string]int32{
+		"REPLICAS_UNSPECIFIED": 0,
+		"REPLICAS_CURRENT":     1,
+		"REPLICAS_MIN":         2,
+		"REPLICAS_MAX":         3,
+	}
+)
+
+func (x Replicas) Enum() *Replicas {
+	p := new(Replicas)
+	*p = x
+	return p
+}
+
+func (x Replicas) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Replicas) Descriptor() protoreflect.EnumDescriptor {
+	return file_stowage_v1_request_proto_enumTypes[0].Descriptor()
+}
+
+func (Replicas) Type() protoreflect.EnumType {
+	return &file_stowage_v1_request_proto_enumTypes[0]
+}
+
+func (x Replicas) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Replicas.Descriptor instead.
+func (Replicas) EnumDescriptor() ([]byte, []int) {
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{0}
+}
+
 // How much work the search does. It is counted in steps, so plans are repeatable, and more effort
 // never gives a worse plan, before it is spread.
 type Effort int32
@@ -66,11 +123,11 @@ func (x Effort) String() string {
 }
 
 func (Effort) Descriptor() protoreflect.EnumDescriptor {
-	return file_stowage_v1_request_proto_enumTypes[0].Descriptor()
+	return file_stowage_v1_request_proto_enumTypes[1].Descriptor()
 }
 
 func (Effort) Type() protoreflect.EnumType {
-	return &file_stowage_v1_request_proto_enumTypes[0]
+	return &file_stowage_v1_request_proto_enumTypes[1]
 }
 
 func (x Effort) Number() protoreflect.EnumNumber {
@@ -79,7 +136,7 @@ func (x Effort) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Effort.Descriptor instead.
 func (Effort) EnumDescriptor() ([]byte, []int) {
-	return file_stowage_v1_request_proto_rawDescGZIP(), []int{0}
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{1}
 }
 
 // A cluster, what may be launched for it, and how to plan. The order of objects never matters.
@@ -416,7 +473,7 @@ type Options struct {
 	// mirror and DaemonSet pods.
 	Drain []string `protobuf:"bytes,3,rep,name=drain,proto3" json:"drain,omitempty"`
 	// Label selectors, as kubectl writes them, for further nodes to drain. No machine that one of
-	// them would select is launched, so a zone's selector asks what happens if the zone is lost.
+	// them would select is launched. For a failure, see `outage`.
 	DrainSelectors []string `protobuf:"bytes,4,rep,name=drain_selectors,json=drainSelectors,proto3" json:"drain_selectors,omitempty"`
 	// Disregard preferred affinity, ScheduleAnyway spread and PreferNoSchedule taints.
 	IgnorePreferences bool `protobuf:"varint,5,opt,name=ignore_preferences,json=ignorePreferences,proto3" json:"ignore_preferences,omitempty"`
@@ -447,7 +504,16 @@ type Options struct {
 	// for at most 0.5% of the price.
 	NoSpread bool `protobuf:"varint,16,opt,name=no_spread,json=noSpread,proto3" json:"no_spread,omitempty"`
 	// Preferences of every workload; at most 8, each with a key of its own.
-	MaxShares     []*MaxShare `protobuf:"bytes,17,rep,name=max_shares,json=maxShares,proto3" json:"max_shares,omitempty"`
+	MaxShares []*MaxShare `protobuf:"bytes,17,rep,name=max_shares,json=maxShares,proto3" json:"max_shares,omitempty"`
+	// Names of nodes that fail. They stay in the cluster, tainted, so they are still spread domains and
+	// count against limits. Their pods are placed again, as for `drain`.
+	Outage []string `protobuf:"bytes,18,rep,name=outage,proto3" json:"outage,omitempty"`
+	// Label selectors for further nodes that fail. No machine that one of them would select is launched.
+	OutageSelectors []string `protobuf:"bytes,19,rep,name=outage_selectors,json=outageSelectors,proto3" json:"outage_selectors,omitempty"`
+	// Where between its autoscaler's bounds each workload is taken to be.
+	Replicas Replicas `protobuf:"varint,20,opt,name=replicas,proto3,enum=stowage.v1.Replicas" json:"replicas,omitempty"`
+	// Plan for one run of each CronJob that is not suspended.
+	CronJobs      bool `protobuf:"varint,21,opt,name=cron_jobs,json=cronJobs,proto3" json:"cron_jobs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -601,6 +667,34 @@ func (x *Options) GetMaxShares() []*MaxShare {
 	return nil
 }
 
+func (x *Options) GetOutage() []string {
+	if x != nil {
+		return x.Outage
+	}
+	return nil
+}
+
+func (x *Options) GetOutageSelectors() []string {
+	if x != nil {
+		return x.OutageSelectors
+	}
+	return nil
+}
+
+func (x *Options) GetReplicas() Replicas {
+	if x != nil {
+		return x.Replicas
+	}
+	return Replicas_REPLICAS_UNSPECIFIED
+}
+
+func (x *Options) GetCronJobs() bool {
+	if x != nil {
+		return x.CronJobs
+	}
+	return false
+}
+
 // Asks that at most a share of each workload be under one value of a key. Running replicas count.
 // A pod that cannot keep it is still placed, and stands in Plan.relaxations.
 type MaxShare struct {
@@ -657,7 +751,7 @@ func (x *MaxShare) GetPercent() float64 {
 	return 0
 }
 
-// Controls the planning of replicas that Deployments, ReplicaSets, StatefulSets and Jobs still lack.
+// Controls the planning of replicas that controllers and operators have yet to create.
 type InjectionOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Plan only for pods that exist.
@@ -823,7 +917,7 @@ const file_stowage_v1_request_proto_rawDesc = "" +
 	"\x04form\"7\n" +
 	"\x04Copy\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
-	"\tnode_name\x18\x02 \x01(\tR\bnodeName\"\xde\x05\n" +
+	"\tnode_name\x18\x02 \x01(\tR\bnodeName\"\xf0\x06\n" +
 	"\aOptions\x12*\n" +
 	"\x06effort\x18\x01 \x01(\x0e2\x12.stowage.v1.EffortR\x06effort\x123\n" +
 	"\atimeout\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
@@ -843,7 +937,11 @@ const file_stowage_v1_request_proto_rawDesc = "" +
 	"\x03now\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\x03now\x12\x1b\n" +
 	"\tno_spread\x18\x10 \x01(\bR\bnoSpread\x123\n" +
 	"\n" +
-	"max_shares\x18\x11 \x03(\v2\x14.stowage.v1.MaxShareR\tmaxShares\"6\n" +
+	"max_shares\x18\x11 \x03(\v2\x14.stowage.v1.MaxShareR\tmaxShares\x12\x16\n" +
+	"\x06outage\x18\x12 \x03(\tR\x06outage\x12)\n" +
+	"\x10outage_selectors\x18\x13 \x03(\tR\x0foutageSelectors\x120\n" +
+	"\breplicas\x18\x14 \x01(\x0e2\x14.stowage.v1.ReplicasR\breplicas\x12\x1b\n" +
+	"\tcron_jobs\x18\x15 \x01(\bR\bcronJobs\"6\n" +
 	"\bMaxShare\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x18\n" +
 	"\apercent\x18\x02 \x01(\x01R\apercent\"t\n" +
@@ -858,7 +956,12 @@ const file_stowage_v1_request_proto_rawDesc = "" +
 	"\x04like\x18\x04 \x01(\tR\x04like\x1a;\n" +
 	"\rRequestsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01*Z\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01*^\n" +
+	"\bReplicas\x12\x18\n" +
+	"\x14REPLICAS_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10REPLICAS_CURRENT\x10\x01\x12\x10\n" +
+	"\fREPLICAS_MIN\x10\x02\x12\x10\n" +
+	"\fREPLICAS_MAX\x10\x03*Z\n" +
 	"\x06Effort\x12\x16\n" +
 	"\x12EFFORT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vEFFORT_FAST\x10\x01\x12\x12\n" +
@@ -877,46 +980,48 @@ func file_stowage_v1_request_proto_rawDescGZIP() []byte {
 	return file_stowage_v1_request_proto_rawDescData
 }
 
-var file_stowage_v1_request_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_stowage_v1_request_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_stowage_v1_request_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_stowage_v1_request_proto_goTypes = []any{
-	(Effort)(0),                   // 0: stowage.v1.Effort
-	(*SolveRequest)(nil),          // 1: stowage.v1.SolveRequest
-	(*Object)(nil),                // 2: stowage.v1.Object
-	(*Copy)(nil),                  // 3: stowage.v1.Copy
-	(*Options)(nil),               // 4: stowage.v1.Options
-	(*MaxShare)(nil),              // 5: stowage.v1.MaxShare
-	(*InjectionOptions)(nil),      // 6: stowage.v1.InjectionOptions
-	(*Headroom)(nil),              // 7: stowage.v1.Headroom
-	nil,                           // 8: stowage.v1.Headroom.RequestsEntry
-	(*Provisioner)(nil),           // 9: stowage.v1.Provisioner
-	(*InstanceType)(nil),          // 10: stowage.v1.InstanceType
-	(*structpb.Struct)(nil),       // 11: google.protobuf.Struct
-	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(Replicas)(0),                 // 0: stowage.v1.Replicas
+	(Effort)(0),                   // 1: stowage.v1.Effort
+	(*SolveRequest)(nil),          // 2: stowage.v1.SolveRequest
+	(*Object)(nil),                // 3: stowage.v1.Object
+	(*Copy)(nil),                  // 4: stowage.v1.Copy
+	(*Options)(nil),               // 5: stowage.v1.Options
+	(*MaxShare)(nil),              // 6: stowage.v1.MaxShare
+	(*InjectionOptions)(nil),      // 7: stowage.v1.InjectionOptions
+	(*Headroom)(nil),              // 8: stowage.v1.Headroom
+	nil,                           // 9: stowage.v1.Headroom.RequestsEntry
+	(*Provisioner)(nil),           // 10: stowage.v1.Provisioner
+	(*InstanceType)(nil),          // 11: stowage.v1.InstanceType
+	(*structpb.Struct)(nil),       // 12: google.protobuf.Struct
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 }
 var file_stowage_v1_request_proto_depIdxs = []int32{
-	2,  // 0: stowage.v1.SolveRequest.nodes:type_name -> stowage.v1.Object
-	2,  // 1: stowage.v1.SolveRequest.pods:type_name -> stowage.v1.Object
-	2,  // 2: stowage.v1.SolveRequest.daemon_sets:type_name -> stowage.v1.Object
-	2,  // 3: stowage.v1.SolveRequest.objects:type_name -> stowage.v1.Object
-	9,  // 4: stowage.v1.SolveRequest.provisioners:type_name -> stowage.v1.Provisioner
-	10, // 5: stowage.v1.SolveRequest.instance_types:type_name -> stowage.v1.InstanceType
-	4,  // 6: stowage.v1.SolveRequest.options:type_name -> stowage.v1.Options
-	11, // 7: stowage.v1.Object.json:type_name -> google.protobuf.Struct
-	3,  // 8: stowage.v1.Object.copies:type_name -> stowage.v1.Copy
-	0,  // 9: stowage.v1.Options.effort:type_name -> stowage.v1.Effort
-	12, // 10: stowage.v1.Options.timeout:type_name -> google.protobuf.Duration
-	6,  // 11: stowage.v1.Options.injection:type_name -> stowage.v1.InjectionOptions
-	7,  // 12: stowage.v1.Options.headroom:type_name -> stowage.v1.Headroom
-	13, // 13: stowage.v1.Options.now:type_name -> google.protobuf.Timestamp
-	5,  // 14: stowage.v1.Options.max_shares:type_name -> stowage.v1.MaxShare
-	8,  // 15: stowage.v1.Headroom.requests:type_name -> stowage.v1.Headroom.RequestsEntry
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	3,  // 0: stowage.v1.SolveRequest.nodes:type_name -> stowage.v1.Object
+	3,  // 1: stowage.v1.SolveRequest.pods:type_name -> stowage.v1.Object
+	3,  // 2: stowage.v1.SolveRequest.daemon_sets:type_name -> stowage.v1.Object
+	3,  // 3: stowage.v1.SolveRequest.objects:type_name -> stowage.v1.Object
+	10, // 4: stowage.v1.SolveRequest.provisioners:type_name -> stowage.v1.Provisioner
+	11, // 5: stowage.v1.SolveRequest.instance_types:type_name -> stowage.v1.InstanceType
+	5,  // 6: stowage.v1.SolveRequest.options:type_name -> stowage.v1.Options
+	12, // 7: stowage.v1.Object.json:type_name -> google.protobuf.Struct
+	4,  // 8: stowage.v1.Object.copies:type_name -> stowage.v1.Copy
+	1,  // 9: stowage.v1.Options.effort:type_name -> stowage.v1.Effort
+	13, // 10: stowage.v1.Options.timeout:type_name -> google.protobuf.Duration
+	7,  // 11: stowage.v1.Options.injection:type_name -> stowage.v1.InjectionOptions
+	8,  // 12: stowage.v1.Options.headroom:type_name -> stowage.v1.Headroom
+	14, // 13: stowage.v1.Options.now:type_name -> google.protobuf.Timestamp
+	6,  // 14: stowage.v1.Options.max_shares:type_name -> stowage.v1.MaxShare
+	0,  // 15: stowage.v1.Options.replicas:type_name -> stowage.v1.Replicas
+	9,  // 16: stowage.v1.Headroom.requests:type_name -> stowage.v1.Headroom.RequestsEntry
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_request_proto_init() }
@@ -936,7 +1041,7 @@ func file_stowage_v1_request_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_request_proto_rawDesc), len(file_stowage_v1_request_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -262,3 +262,163 @@ var SolverService_ServiceDesc = grpc.ServiceDesc{
 	},
 	Metadata: "stowage/v1/solver.proto",
 }
+
+const (
+	WhatIfService_Diff_FullMethodName    = "/stowage.v1.WhatIfService/Diff"
+	WhatIfService_Survive_FullMethodName = "/stowage.v1.WhatIfService/Survive"
+)
+
+// WhatIfServiceClient is the client API for WhatIfService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// Answers what would happen. It is served wherever SolverService is, and on the same terms. A reply's
+// fragments merge as Solve's do.
+type WhatIfServiceClient interface {
+	// Says what a change does to the cost and to pods' places, and plays its rollouts. The last fragment
+	// holds delta_per_hour; without it there is no answer.
+	Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffReport], error)
+	// Tries the failure of each zone, of all spot capacity and of each node. The last fragment holds
+	// pods_unplaced; without it there is no answer.
+	Survive(ctx context.Context, in *SurviveRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SurvivalReport], error)
+}
+
+type whatIfServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewWhatIfServiceClient(cc grpc.ClientConnInterface) WhatIfServiceClient {
+	return &whatIfServiceClient{cc}
+}
+
+func (c *whatIfServiceClient) Diff(ctx context.Context, in *DiffRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DiffReport], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &WhatIfService_ServiceDesc.Streams[0], WhatIfService_Diff_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[DiffRequest, DiffReport]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type WhatIfService_DiffClient = grpc.ServerStreamingClient[DiffReport]
+
+func (c *whatIfServiceClient) Survive(ctx context.Context, in *SurviveRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SurvivalReport], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &WhatIfService_ServiceDesc.Streams[1], WhatIfService_Survive_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[SurviveRequest, SurvivalReport]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type WhatIfService_SurviveClient = grpc.ServerStreamingClient[SurvivalReport]
+
+// WhatIfServiceServer is the server API for WhatIfService service.
+// All implementations must embed UnimplementedWhatIfServiceServer
+// for forward compatibility.
+//
+// Answers what would happen. It is served wherever SolverService is, and on the same terms. A reply's
+// fragments merge as Solve's do.
+type WhatIfServiceServer interface {
+	// Says what a change does to the cost and to pods' places, and plays its rollouts. The last fragment
+	// holds delta_per_hour; without it there is no answer.
+	Diff(*DiffRequest, grpc.ServerStreamingServer[DiffReport]) error
+	// Tries the failure of each zone, of all spot capacity and of each node. The last fragment holds
+	// pods_unplaced; without it there is no answer.
+	Survive(*SurviveRequest, grpc.ServerStreamingServer[SurvivalReport]) error
+	mustEmbedUnimplementedWhatIfServiceServer()
+}
+
+// UnimplementedWhatIfServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedWhatIfServiceServer struct{}
+
+func (UnimplementedWhatIfServiceServer) Diff(*DiffRequest, grpc.ServerStreamingServer[DiffReport]) error {
+	return status.Error(codes.Unimplemented, "method Diff not implemented")
+}
+func (UnimplementedWhatIfServiceServer) Survive(*SurviveRequest, grpc.ServerStreamingServer[SurvivalReport]) error {
+	return status.Error(codes.Unimplemented, "method Survive not implemented")
+}
+func (UnimplementedWhatIfServiceServer) mustEmbedUnimplementedWhatIfServiceServer() {}
+func (UnimplementedWhatIfServiceServer) testEmbeddedByValue()                       {}
+
+// UnsafeWhatIfServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to WhatIfServiceServer will
+// result in compilation errors.
+type UnsafeWhatIfServiceServer interface {
+	mustEmbedUnimplementedWhatIfServiceServer()
+}
+
+func RegisterWhatIfServiceServer(s grpc.ServiceRegistrar, srv WhatIfServiceServer) {
+	// If the following call panics, it indicates UnimplementedWhatIfServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&WhatIfService_ServiceDesc, srv)
+}
+
+func _WhatIfService_Diff_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(DiffRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(WhatIfServiceServer).Diff(m, &grpc.GenericServerStream[DiffRequest, DiffReport]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type WhatIfService_DiffServer = grpc.ServerStreamingServer[DiffReport]
+
+func _WhatIfService_Survive_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(SurviveRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(WhatIfServiceServer).Survive(m, &grpc.GenericServerStream[SurviveRequest, SurvivalReport]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type WhatIfService_SurviveServer = grpc.ServerStreamingServer[SurvivalReport]
+
+// WhatIfService_ServiceDesc is the grpc.ServiceDesc for WhatIfService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var WhatIfService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "stowage.v1.WhatIfService",
+	HandlerType: (*WhatIfServiceServer)(nil),
+	Methods:     []grpc.MethodDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Diff",
+			Handler:       _WhatIfService_Diff_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Survive",
+			Handler:       _WhatIfService_Survive_Handler,
+			ServerStreams: true,
+		},
+	},
+	Metadata: "stowage/v1/solver.proto",
+}

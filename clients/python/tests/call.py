@@ -17,7 +17,7 @@ def models(path: Path) -> Iterator[stowage.Manifest]:
     from kubernetes import client
 
     for document in yaml.safe_load_all(path.read_text()):
-        model = "V1" + document["kind"]
+        model = document["apiVersion"].rpartition("/")[2].upper() + document["kind"]
         if hasattr(client, model):
             del document["apiVersion"], document["kind"]
             document = client.ApiClient().deserialize(SimpleNamespace(data=json.dumps(document)), model)
@@ -32,10 +32,11 @@ def main() -> None:
     arguments: list[object] = [stowage.request(*models(path)) if job["asModels"] else stowage.request(path)]
     if job["subject"]:
         arguments.append(job["subject"])
+    sides = {"before": "", "after": Path(job["after"])} if job["after"] else {}
     with stowage.Client(job["addresses"], tls=tls, token=job.get("token")) as client:
         for _ in range(job["calls"]):
             try:
-                reply = getattr(client, job["method"])(*arguments, timeout=job["timeoutMs"] / 1000)
+                reply = getattr(client, job["method"])(*arguments, **sides, timeout=job["timeoutMs"] / 1000)
                 print(json.dumps({"reply": MessageToDict(reply)}))
             except stowage.Error as error:
                 print(json.dumps({"code": error.code.value[0], "message": str(error)}))

@@ -6,8 +6,10 @@ import * as grpc from "@grpc/grpc-js";
 
 import { StowageError } from "./error.js";
 import type { Consolidation } from "./gen/stowage/v1/consolidation_pb.js";
+import type { DiffReport } from "./gen/stowage/v1/diff_pb.js";
 import type { Plan } from "./gen/stowage/v1/plan_pb.js";
-import { SolverService } from "./gen/stowage/v1/solver_pb.js";
+import { SolverService, WhatIfService } from "./gen/stowage/v1/solver_pb.js";
+import type { SurvivalReport } from "./gen/stowage/v1/survival_pb.js";
 import type { CapacityReport, Explanation } from "./gen/stowage/v1/whatif_pb.js";
 import { retryDelayMs } from "./retry.js";
 
@@ -42,7 +44,8 @@ export interface CallOptions {
 }
 
 type Method<I extends DescMessage, O extends DescMessage> = DescMethod & { input: I; output: O };
-type Request<M extends keyof typeof SolverService.method> = MessageInitShape<(typeof SolverService.method)[M]["input"]>;
+type Methods = typeof SolverService.method & typeof WhatIfService.method;
+type Request<M extends keyof Methods> = MessageInitShape<Methods[M]["input"]>;
 
 const loopback = /^(localhost|127(\.\d+){3}|\[::1\]):\d+$|^unix:/;
 
@@ -98,6 +101,16 @@ export class Client {
   /** Gives the verdict of each provisioner and each group of like nodes on one pod. */
   explain(request: Request<"explain">, options?: CallOptions): Promise<Explanation> {
     return this.#call(SolverService.method.explain, request, options, (explanation) => explanation.pod !== "");
+  }
+
+  /** Says what a change does to the cost and to pods' places, and plays its rollouts. */
+  diff(request: Request<"diff">, options?: CallOptions): Promise<DiffReport> {
+    return this.#call(WhatIfService.method.diff, request, options, (report) => report.deltaPerHour !== undefined);
+  }
+
+  /** Tries the failure of each zone, of all spot capacity and of each node. */
+  survive(request: Request<"survive">, options?: CallOptions): Promise<SurvivalReport> {
+    return this.#call(WhatIfService.method.survive, request, options, (report) => report.podsUnplaced !== undefined);
   }
 
   /** Closes the connections once their calls have ended. */

@@ -4,7 +4,9 @@ export { readManifests, request, type Manifest } from "./manifests.js";
 
 export * from "./gen/stowage/v1/catalogue_pb.js";
 export * from "./gen/stowage/v1/consolidation_pb.js";
+export * from "./gen/stowage/v1/diff_pb.js";
 export * from "./gen/stowage/v1/plan_pb.js";
 export * from "./gen/stowage/v1/request_pb.js";
 export * from "./gen/stowage/v1/solver_pb.js";
+export * from "./gen/stowage/v1/survival_pb.js";
 export * from "./gen/stowage/v1/whatif_pb.js";

@@ -20,6 +20,7 @@ const groups: Partial<Record<string, string>> = {
   StatefulSet: "apps/",
   CronJob: "batch/",
   Job: "batch/",
+  HorizontalPodAutoscaler: "autoscaling/",
   RuntimeClass: "node.k8s.io/",
   PodDisruptionBudget: "policy/",
   PriorityClass: "scheduling.k8s.io/",
@@ -72,10 +73,10 @@ function toObject(manifest: Manifest): Object$ {
   if (manifest instanceof Uint8Array) {
     return create(ObjectSchema, { form: { case: "file", value: manifest } });
   }
-  const kind = /^V1([A-Z]\w+)$/.exec((manifest.constructor as { name: string } | undefined)?.name ?? "")?.[1];
+  const [, version = "", kind] = /^V([12])([A-Z]\w+)$/.exec((manifest.constructor as { name: string } | undefined)?.name ?? "") ?? [];
   return create(ObjectSchema, {
     form: { case: "text", value: JSON.stringify(manifest, restoreNames) },
-    ...(kind && { kind, apiVersion: `${groups[kind.replace(/List$/, "")] ?? ""}v1` }),
+    ...(kind && { kind, apiVersion: `${groups[kind.replace(/List$/, "")] ?? ""}v${version}` }),
   });
 }
 

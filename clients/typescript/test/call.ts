@@ -7,10 +7,11 @@ import * as stowage from "@stowage-project/client";
 
 interface Job {
   addresses: string[];
-  method: "solve" | "consolidate" | "capacity" | "explain";
+  method: "solve" | "consolidate" | "capacity" | "explain" | "diff" | "survive";
   path: string;
   asModels: boolean;
   subject: string;
+  after: string;
   calls: number;
   timeoutMs: number;
   token?: string;
@@ -24,7 +25,7 @@ const job = JSON.parse(process.argv[2] ?? "") as Job;
 /** Returns the file's objects as the Kubernetes client gives a list's items: typed, and without their kinds. */
 function models(): object[] {
   return (k8s.loadAllYaml(readFileSync(job.path, "utf8")) as k8s.KubernetesObject[]).map((model) => {
-    if (model.constructor.name.startsWith("V1")) {
+    if (model.constructor.name.startsWith("V")) {
       delete model.apiVersion;
       delete model.kind;
     }
@@ -44,6 +45,8 @@ const methods: Record<Job["method"], () => Promise<JsonValue>> = {
   consolidate: async () => toJson(stowage.ConsolidationSchema, await client.consolidate({ input }, options)),
   capacity: async () => toJson(stowage.CapacityReportSchema, await client.capacity({ input, workload: job.subject }, options)),
   explain: async () => toJson(stowage.ExplanationSchema, await client.explain({ input, pod: job.subject }, options)),
+  diff: async () => toJson(stowage.DiffReportSchema, await client.diff({ input, after: await stowage.readManifests(job.after) }, options)),
+  survive: async () => toJson(stowage.SurvivalReportSchema, await client.survive({ input }, options)),
 };
 
 for (let i = 0; i < job.calls; i++) {

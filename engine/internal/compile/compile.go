@@ -22,13 +22,14 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/rule"
 )
 
-// Options say which problem to make of a store.
+// Options say which problem to make of some objects.
 type Options struct {
 	SampleCatalogue bool
 	Hosts           hosts.Options
 	Pods            workload.Options
 	Rules           rule.Options
 	Caps            disruption.Caps
+	Detailed        bool // keep Result.Detail, which is large
 }
 
 // A Result is a problem that never changes, with the names that its numbers stand for.
@@ -46,6 +47,8 @@ type Result struct {
 	Nominees   map[string]bool      // the pods that a node is reserved for
 	Taken      map[string]bool      // the names of the input's nodes and claims
 
+	Detail *Detail
+
 	offers      []catalogue.Offer
 	asked       match.Asked
 	daemons     []*workload.Daemon
@@ -55,16 +58,20 @@ type Result struct {
 // A SpareClass answers a request for spares.
 type SpareClass struct {
 	Class *model.Class
-	Like  string // "Kind/namespace/name"
+	workload.SpareAnswer
 }
 
-// Compile makes a problem of the store's objects. Its error is an *intake.Error.
-func Compile(store *intake.Store, options Options) (*Result, error) {
-	findings := new(intake.Findings)
-	objects, err := store.Inventory(findings)
-	if err != nil {
-		return nil, err
-	}
+// Detail is what a problem was made from, for the questions that go on from a plan.
+type Detail struct {
+	*workload.Pods
+	Cluster     *hosts.Cluster
+	Classes     []*model.Class // by candidate
+	DaemonSites []model.Set    // by daemon: where its pod is still due
+}
+
+// Compile makes a problem of some objects. Its error is an *intake.Error.
+func Compile(objects *intake.Inventory, options Options) (*Result, error) {
+	findings := objects.Findings.Continued()
 	offered := catalogue.Read(objects, options.SampleCatalogue, findings)
 	cluster := hosts.Read(objects, offered, options.Hosts, findings)
 	pods := workload.Gather(objects, cluster, options.Pods, findings)
@@ -80,6 +87,9 @@ func Compile(store *intake.Store, options Options) (*Result, error) {
 		OneMore: pods.OneMore, Injections: pods.Injections, Pools: offered.Pools, Taken: cluster.Taken,
 		offers: formed.Index.Offers, asked: in.Asked, daemons: pods.Daemons, daemonSites: formed.DaemonSites,
 	}
+	if options.Detailed {
+		r.Detail = &Detail{pods, cluster, formed.Of, formed.DaemonSites}
+	}
 	for _, h := range cluster.Going {
 		r.Going = append(r.Going, h.Name)
 	}
@@ -89,7 +99,7 @@ func Compile(store *intake.Store, options Options) (*Result, error) {
 		disruption.Read(objects, cluster, pods, formed, register, options.Pods.Moving, options.Caps)
 	}
 	formed.Shortlist()
-	constraint.OpenDomains(problem, formed.Checks(), options.Pods.Moving)
+	constraint.OpenDomains(problem, formed.Checks(), options.Pods.Moving && !options.Pods.Failing)
 	r.Rules, r.Workloads, r.Warnings = constraint.NewRules(problem, formed.Checks()), register.Workloads, findings.Warnings()
 	return r, nil
 }
@@ -108,7 +118,7 @@ func form(in *rule.Input, rules []classes.Rule) *classes.Formed {
 // ones that it could have. The problem's one profile is the pod's.
 func Policy(store *intake.Store, podKey string, nodes []string) (*constraint.Rules, rule.Policy, error) {
 	findings := new(intake.Findings)
-	objects, err := store.Inventory(findings)
+	objects, err := store.Inventory(intake.Overlay)
 	if err != nil {
 		return nil, rule.Policy{}, err
 	}

@@ -61,3 +61,29 @@ func (r *Result) Machine(site int) Machine {
 	}
 	return m
 }
+
+// Worth returns a function that says what a pod of some size costs on the type that suits it best, were the machine full of its like.
+func (r *Result) Worth() func(corev1.ResourceList) float64 {
+	var cheapest []*catalogue.Offer // of each type
+	seen := map[int32]bool{}
+	for i := range r.offers {
+		if o := &r.offers[i]; !seen[o.TypeIndex] {
+			cheapest, seen[o.TypeIndex] = append(cheapest, o), true
+		}
+	}
+	return func(requests corev1.ResourceList) (worth float64) {
+		for _, o := range cheapest {
+			allocatable := o.Allocatable()
+			share := 1 / float64(model.Amount(corev1.ResourcePods, allocatable[corev1.ResourcePods]))
+			for name, q := range requests {
+				if n := model.Amount(name, q); n > 0 {
+					share = max(share, float64(n)/float64(model.Amount(name, allocatable[name])))
+				}
+			}
+			if share <= 1 && (worth == 0 || share*o.Price < worth) {
+				worth = share * o.Price
+			}
+		}
+		return worth
+	}
+}

@@ -34,7 +34,7 @@ func subjects(t *testing.T) []subject {
 			t.Fatal(err)
 		}
 		store := intake.NewStore(1000, false)
-		adder := store.Intake(false)
+		adder := store.Intake(intake.Base)
 		sink := manifest.Sink{Object: func(o manifest.Object) { adder.Add(o, nil) }, Fault: store.Fault, Warning: func(manifest.Warning) {}}
 		for _, file := range archive.Files {
 			if file.Name == "input.yaml" {
@@ -42,7 +42,11 @@ func subjects(t *testing.T) []subject {
 			}
 		}
 		adder.Close()
-		result, err := Compile(store, Options{Pods: workload.Options{Moving: true}})
+		objects, err := store.Inventory(intake.Overlay)
+		if err != nil {
+			continue
+		}
+		result, err := Compile(objects, Options{Pods: workload.Options{Moving: true}})
 		if err == nil && len(result.Rules.Classes) > 0 && len(result.Rules.Sites) > 0 {
 			all = append(all, subject{filepath.Base(path), result.Rules, rand.New(rand.NewPCG(1, 1))})
 		}
@@ -75,6 +79,8 @@ func (u subject) disturb(s *constraint.State, changes int) {
 		case move == 5 && s.IsNode(h.ID) && !slices.Contains(h.Evicted, true):
 			s.Disrupt(h)
 			s.Drain(h)
+		case move == 6 && s.IsNode(h.ID) && !slices.Contains(h.Evicted, true):
+			s.Fail(h)
 		case s.Admits(c, s.Loosest(c.Profile), h):
 			s.Add(h, c, s.Loosest(c.Profile), 1)
 		}

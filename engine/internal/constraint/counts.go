@@ -92,18 +92,24 @@ func (s *counts) countIn(id int, at place, n int) {
 // went that some spread guard had not reckoned with.
 func (s *counts) enterDomains(at place, n int) (unsettles bool) {
 	for _, id := range s.watched {
-		if !s.Scopes[id].Sites.Has(at.site) {
-			continue
-		}
-		sc, d := &s.scopes[id], domain(s.Scopes[id].Label, at)
-		sc.span = max(sc.span, d+1)
-		if change := sc.hosts.add(d, n); change != 0 {
-			sc.size += change
-			sc.version++
-			unsettles = unsettles || !slices.Contains(s.watches[id].reckoned, int32(d))
-		}
+		unsettles = s.enterDomain(id, at, n) || unsettles
 	}
 	return unsettles
+}
+
+func (s *counts) enterDomain(id int, at place, n int) (unsettles bool) {
+	if !s.Scopes[id].Sites.Has(at.site) {
+		return false
+	}
+	sc, d := &s.scopes[id], domain(s.Scopes[id].Label, at)
+	sc.span = max(sc.span, d+1)
+	change := sc.hosts.add(d, n)
+	if change == 0 {
+		return false
+	}
+	sc.size += change
+	sc.version++
+	return !slices.Contains(s.watches[id].reckoned, int32(d))
 }
 
 func (s *counts) checkAll(guards []model.Guard, at place) Refusal {

@@ -16,6 +16,7 @@ const (
 	opWant
 	opEvict
 	opDrain
+	opFail
 	opChoose
 	opRelease
 	opSpend
@@ -62,6 +63,8 @@ func (s *State) Rollback(m Mark) {
 		case opDrain:
 			s.raise(c.host, c.host.Site)
 			s.draw(c.host.Site, 1)
+		case opFail:
+			s.linger(c.host, -1)
 		case opChoose:
 			s.deleteChoice(c.host, c.n)
 		case opRelease:
@@ -93,6 +96,9 @@ func (s *State) Clone() *State {
 		}
 		if !h.Open {
 			t.Drain(twin)
+		}
+		if h.Failed {
+			t.linger(twin, 1)
 		}
 		for _, seat := range h.Seats {
 			t.seat(twin, seat.Class, seat.Variant, seat.Pods)

@@ -17,11 +17,12 @@ import (
 
 // A Host is an existing node or a planned machine. Callers only read it.
 type Host struct {
-	ID    int // for a node, its site
-	Site  int
-	Open  bool // false for a drained node, and for a machine that was closed
-	Free  model.Vector
-	Seats []Seat
+	ID     int // for a node, its site
+	Site   int
+	Open   bool // false for a drained node, and for a machine that was closed
+	Failed bool // it is not open, and is still a domain and counts against limits
+	Free   model.Vector
+	Seats  []Seat
 	// Evicted marks the node's occupants that are gone; nil if none ever was.
 	Evicted []bool
 
@@ -173,6 +174,24 @@ func (s *State) Drain(h *Host) {
 	}
 	s.record(change{op: opDrain, host: h, unsettles: s.lower(h)})
 	s.draw(h.Site, -1)
+}
+
+// Fail is Drain for a node that stays in the cluster.
+func (s *State) Fail(h *Host) {
+	s.Drain(h)
+	s.record(change{op: opFail, host: h})
+	s.linger(h, 1)
+}
+
+// linger has a drained node count as a failed one does, or no longer.
+func (s *State) linger(h *Host, n int) {
+	h.Failed = n > 0
+	s.draw(h.Site, n)
+	for _, id := range s.watched {
+		if !s.Scopes[id].DropsFailed {
+			s.counts.enterDomain(id, s.placeOf(h), n)
+		}
+	}
 }
 
 func (s *State) want(c *model.Class, n int) {

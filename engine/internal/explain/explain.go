@@ -6,6 +6,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -72,7 +73,7 @@ type listKey struct {
 // New returns an Explainer.
 func New(s *constraint.State) *Explainer {
 	e := &Explainer{State: s, screened: map[screenKey]screening{}, lists: map[listKey][]int{}}
-	e.nodeSites = model.SetOf(len(s.Sites), func(site int) bool { return s.IsNode(site) && s.Hosts[site].Open })
+	e.nodeSites = model.SetOf(len(s.Sites), func(site int) bool { return s.IsNode(site) && s.Hosts[site].Open && !e.down(site) })
 	for range s.Pools {
 		e.poolSites = append(e.poolSites, model.NewSet(len(s.Sites)))
 	}
@@ -129,7 +130,29 @@ func (e *Explainer) Diagnose(c *model.Class, launch bool) Diagnosis {
 	if launch && d.Reason != model.Accepted {
 		d.Text += e.aboutGaps(d.Text)
 	}
+	if d.Reason != model.Accepted && d.Reason != model.Spread {
+		d.Text += e.aboutOutage(c)
+	}
 	return d
+}
+
+func (e *Explainer) down(node int) bool { return e.Nodes[node].Down || e.Hosts[node].Failed }
+
+// aboutOutage names the failed nodes that the pod's labels and volumes would allow.
+func (e *Explainer) aboutOutage(c *model.Class) string {
+	var names []string
+	for node := range e.Nodes {
+		if e.down(node) && !slices.ContainsFunc(c.Screens, func(s *model.Screen) bool { return s.Reason != model.Taint && !s.Sites.Has(node) }) {
+			names = append(names, e.Sites[node].Name)
+		}
+	}
+	switch len(names) {
+	case 0:
+		return ""
+	case 1:
+		return "; node " + names[0] + " is down"
+	}
+	return fmt.Sprintf("; %d nodes are down, such as %s", len(names), names[0])
 }
 
 // aboutGaps names the first provisioner that lacks a label, unless that has been said.

@@ -60,7 +60,7 @@ func (e *Explainer) aboutEmptiest(c *model.Class, g *model.Guard) string {
 	var emptiest *constraint.Host
 	domains := map[int32]bool{}
 	for _, h := range e.Hosts {
-		if h.Open && scope.Sites.Has(h.Site) {
+		if (h.Open || h.Failed && !scope.DropsFailed) && scope.Sites.Has(h.Site) {
 			domains[scope.Label.Of[h.Site]] = true
 			if emptiest == nil || e.Count(g.Tally, h) < e.Count(g.Tally, emptiest) {
 				emptiest = h
@@ -79,10 +79,19 @@ func (e *Explainer) aboutEmptiest(c *model.Class, g *model.Guard) string {
 	text := fmt.Sprintf("and %s has %d", scope.Label.Values[scope.Label.Of[emptiest.Site]], e.Count(g.Tally, emptiest))
 	at := slices.IndexFunc(c.Screens, func(s *model.Screen) bool { return !s.Sites.Has(emptiest.Site) })
 	switch {
+	case e.allDown(scope, scope.Label.Of[emptiest.Site]):
+		return text + ", and still counts although it is down; nodeTaintsPolicy: Honor leaves failed nodes out"
 	case at < 0:
 		return text + " but no place for it"
 	case c.Screens[at].Reason == model.Taint:
 		return text + ", but there it " + c.Screens[at].Text + "; nodeTaintsPolicy: Honor leaves tainted nodes out"
 	}
 	return text + ", but there it " + c.Screens[at].Text
+}
+
+// allDown reports whether a domain has only nodes that are down.
+func (e *Explainer) allDown(scope *model.Scope, domain int32) bool {
+	return !slices.ContainsFunc(e.Hosts, func(h *constraint.Host) bool {
+		return h.Open && scope.Sites.Has(h.Site) && scope.Label.Of[h.Site] == domain && !(e.IsNode(h.ID) && e.down(h.ID))
+	})
 }

@@ -34,6 +34,10 @@ const (
 	WarnStaleNomination = "STALE_NOMINATION"
 	WarnPinnedZone      = "PINNED_ZONE"
 	WarnVolumeZone      = "VOLUME_ZONE_UNKNOWN"
+	WarnSkippedKind     = finding.CodeSkippedKind
+	WarnOverQuota       = "OVER_QUOTA"
+	WarnNotReplaced     = "NOT_REPLACED"
+	WarnEstimated       = "ESTIMATED"
 )
 
 // Findings gathers faults and warnings from any goroutine. Which ones it keeps, and their order,
@@ -110,12 +114,15 @@ func (f *Findings) Err() error {
 	return &Error{Faults: slices.Clone(f.faults), Omitted: f.omitted}
 }
 
-func (f *Findings) inheritWarnings(from *Findings) {
-	from.mu.Lock()
-	defer from.mu.Unlock()
-	for code, list := range from.warnings {
-		*f.list(code) = warningList{slices.Clone(list.first), list.more}
+// Continued returns new findings that begin with the same warnings.
+func (f *Findings) Continued() *Findings {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	next := new(Findings)
+	for code, list := range f.warnings {
+		*next.list(code) = warningList{slices.Clone(list.first), list.more}
 	}
+	return next
 }
 
 // Warnings returns the warnings by code and message.

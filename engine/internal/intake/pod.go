@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/manifest"
 )
@@ -27,7 +28,7 @@ type Pod struct {
 	Succeeded, Failed    bool
 	Terminating, Unready bool
 	Unstarted            bool // its phase is Pending
-	overlay              bool
+	layer                Layer
 }
 
 // Key returns "namespace/name".
@@ -64,6 +65,18 @@ type Spec struct {
 	warnings []manifest.Warning
 }
 
+// Resized returns the spec with the containers of a pod.
+func (s *Spec) Resized(whole *corev1.Pod) *Spec {
+	resized := *s
+	resized.Containers, resized.InitContainers = trimContainers(whole.Spec.Containers), trimContainers(whole.Spec.InitContainers)
+	return &resized
+}
+
+// IsDefault reports whether a StorageClass is marked as the default.
+func IsDefault(class *storagev1.StorageClass) bool {
+	return class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true"
+}
+
 // A Container is what a container adds to its pod's size.
 type Container struct {
 	Name             string
@@ -79,10 +92,13 @@ type LabelSet struct {
 	app, templateHash string // these are read for every pod
 }
 
+// ArgoHashLabel is to a Rollout's pods what pod-template-hash is to a Deployment's.
+const ArgoHashLabel = "rollouts-pod-template-hash"
+
 // NewLabelSet keeps the map.
 func NewLabelSet(values map[string]string) *LabelSet {
 	app := cmp.Or(values["app.kubernetes.io/name"], values["app"])
-	return &LabelSet{Values: values, app: app, templateHash: values[appsv1.DefaultDeploymentUniqueLabelKey]}
+	return &LabelSet{Values: values, app: app, templateHash: cmp.Or(values[appsv1.DefaultDeploymentUniqueLabelKey], values[ArgoHashLabel])}
 }
 
 // Meta is the rest of a pod's metadata that matters.

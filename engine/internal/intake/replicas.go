@@ -1,39 +1,54 @@
 package intake
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
-// WantedReplicas returns how many pods a controller wants to have now, and 0 for any other object.
-func WantedReplicas(object any) int {
-	orOne := func(meta *metav1.ObjectMeta, n *int32) int {
-		switch {
-		case meta.DeletionTimestamp != nil:
-			return 0
-		case n == nil:
-			return 1
-		}
-		return int(*n)
-	}
+// StatedReplicas returns how many pods one of Kubernetes' own controllers asks for. It is nil if the
+// object leaves the number out, and 0 for any other object.
+func StatedReplicas(object any) *int32 {
 	switch o := object.(type) {
 	case *appsv1.Deployment:
-		return orOne(&o.ObjectMeta, o.Spec.Replicas)
+		return o.Spec.Replicas
 	case *appsv1.ReplicaSet:
-		return orOne(&o.ObjectMeta, o.Spec.Replicas)
+		return o.Spec.Replicas
 	case *appsv1.StatefulSet:
-		return orOne(&o.ObjectMeta, o.Spec.Replicas)
+		return o.Spec.Replicas
 	case *batchv1.Job:
-		return min(orOne(&o.ObjectMeta, o.Spec.Parallelism), remainingCompletions(o))
+		return new(min(orOne(o.Spec.Parallelism), int32(remainingCompletions(o))))
 	}
-	return 0
+	return new(int32(0))
+}
+
+func orOne(n *int32) int32 { return *cmp.Or(n, new(int32(1))) }
+
+// mostReplicas returns the most pods that an object adds to a problem, with or without autoscalers at their maximum.
+func mostReplicas(object any, peak bool) (pods int) {
+	bound := func(a manifest.Autoscaler) int32 {
+		if peak {
+			return a.Max
+		}
+		return a.Min
+	}
+	switch o := object.(type) {
+	case *manifest.Autoscaler:
+		return int(bound(*o))
+	case *manifest.Operated:
+		for _, set := range o.Sets {
+			pods += min(int(max(orOne(set.Replicas), bound(value.Of(set.Bounds))))*int(set.Each), math.MaxInt32)
+		}
+		return pods
+	}
+	return int(orOne(StatedReplicas(object)))
 }
 
 func remainingCompletions(job *batchv1.Job) int {
@@ -47,4 +62,38 @@ func remainingCompletions(job *batchv1.Job) int {
 		return math.MaxInt32
 	}
 	return max(0, int(*job.Spec.Completions)-int(job.Status.Succeeded))
+}
+
+// readCustoms returns the entries with each Custom made an Operated, or left out.
+func readCustoms(entries []Entry, findings *Findings) []Entry {
+	isCustom := func(e Entry) bool { _, ok := e.Value.(*manifest.Custom); return ok }
+	if !slices.ContainsFunc(entries, isCustom) {
+		return entries
+	}
+	read := slices.DeleteFunc(slices.Clone(entries), isCustom)
+	var kinds []*manifest.WorkloadKind
+	deployments := map[string]*appsv1.Deployment{}
+	for _, e := range distinct(read, func(_, _ Entry) {}) {
+		switch o := e.Value.(type) {
+		case *manifest.WorkloadKind:
+			kinds = append(kinds, o)
+		case *appsv1.Deployment:
+			deployments[Key(o.Namespace, o.Name)] = o
+		}
+	}
+	deployment := func(namespace, name string) *appsv1.Deployment { return deployments[Key(namespace, name)] }
+	for _, e := range entries {
+		if custom, ok := e.Value.(*manifest.Custom); ok {
+			custom.Read(e.Origin, kinds, deployment, manifest.Sink{
+				Object: func(o manifest.Object) {
+					if findings.accepts(o) {
+						read = append(read, Entry{Object: o, Layer: e.Layer})
+					}
+				},
+				Fault:   findings.Fault,
+				Warning: func(w manifest.Warning) { findings.Warn(w.Code, "%s", w.Message) },
+			})
+		}
+	}
+	return read
 }

@@ -15,6 +15,9 @@ func (r *ruleFields) take(whole *corev1.PodSpec) *corev1.PodSpec {
 	s.Tolerations, s.RuntimeClassName, s.HostNetwork = whole.Tolerations, whole.RuntimeClassName, whole.HostNetwork
 	s.PriorityClassName, s.Priority, s.PreemptionPolicy = whole.PriorityClassName, whole.Priority, whole.PreemptionPolicy
 	s.SchedulingGates, s.SchedulingGroup, s.ResourceClaims = whole.SchedulingGates, whole.SchedulingGroup, whole.ResourceClaims
+	if s.ActiveDeadlineSeconds = nil; whole.ActiveDeadlineSeconds != nil {
+		s.ActiveDeadlineSeconds = &anyDeadline
+	}
 	s.Containers, s.InitContainers = listeners(s.Containers[:0], whole.Containers), listeners(s.InitContainers[:0], whole.InitContainers)
 	r.takeUnmodelled(whole)
 	s.Volumes = s.Volumes[:0]
@@ -25,6 +28,9 @@ func (r *ruleFields) take(whole *corev1.PodSpec) *corev1.PodSpec {
 	}
 	return s
 }
+
+// anyDeadline stands for every deadline, since only having one matters.
+var anyDeadline int64 = 1
 
 func listeners(kept, containers []corev1.Container) []corev1.Container {
 	for i := range containers {

@@ -31,7 +31,6 @@ type Store struct {
 	mu        sync.Mutex
 	pods      [][]Pod
 	podCount  int
-	replicas  int
 	others    []Entry
 	kept      []Entry
 	digesters []*digester // idle
@@ -40,25 +39,43 @@ type Store struct {
 // An Entry is an object with where it came from.
 type Entry struct {
 	manifest.Object
-	Overlay bool
+	Layer Layer
 }
+
+// A Layer ranks objects: one replaces those of the same kind and name in the layers below.
+type Layer uint8
+
+// The layers. Before and After are the sides of a change, and an inventory holds at most one of them.
+const (
+	Base Layer = iota
+	Overlay
+	Before
+	After
+)
+
+// within reports whether the layer's objects are in an inventory up to a top layer.
+func (l Layer) within(top Layer) bool { return l <= Overlay || l == top }
 
 // NewStore returns a store for up to maxPods pods. With keep, it also holds on to whole objects.
 func NewStore(maxPods int, keep bool) *Store {
 	return &Store{maxPods: maxPods, keep: keep, seed: maphash.MakeSeed()}
 }
 
-// Pods returns at least the number of pods that a problem made from the store would hold.
-func (s *Store) Pods() int {
+// Pods returns at least the number of pods that a problem made from the store would hold, with or without autoscalers at their maximum.
+func (s *Store) Pods(peak bool) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.podCount + s.replicas
+	pods := s.podCount
+	for _, e := range readCustoms(s.others, new(Findings)) {
+		pods += mostReplicas(e.Value, peak)
+	}
+	return pods
 }
 
 // An Intake adds objects to a store from one goroutine.
 type Intake struct {
 	store    *Store
-	overlay  bool
+	layer    Layer
 	digester *digester
 	checker  validate.PodChecker
 	pods     []Pod
@@ -70,9 +87,9 @@ type Intake struct {
 // podBatch is how many pods an intake gathers before it hands them over and learns of the limit.
 const podBatch = 1024
 
-// Intake starts adding objects. With overlay they replace others of the same kind and name.
-func (s *Store) Intake(overlay bool) *Intake {
-	in := &Intake{store: s, overlay: overlay}
+// Intake starts adding objects.
+func (s *Store) Intake(layer Layer) *Intake {
+	in := &Intake{store: s, layer: layer}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if last := len(s.digesters) - 1; last >= 0 {
@@ -96,23 +113,31 @@ func (in *Intake) Add(o manifest.Object, copies []Copy) {
 		in.addPod(o.Origin, p, copies)
 		return
 	}
-	faults, warnings := validate.Object(o.Value)
 	if len(copies) > 0 {
-		faults = append(faults, manifest.Fault{Field: "copies", Problem: "are allowed only on a pod"})
+		in.store.Blame(o, []manifest.Fault{{Field: "copies", Problem: "are allowed only on a pod"}})
 	}
-	if in.store.Blame(o, faults) {
+	if !in.store.accepts(o) {
 		return
 	}
-	for _, w := range warnings {
-		in.store.Warn(w.Code, "%s: %s", manifest.Describe(o.Value), w.Message)
-	}
 	if in.store.keep {
-		in.kept = append(in.kept, Entry{o, in.overlay})
+		in.kept = append(in.kept, Entry{Object: o, Layer: in.layer})
 	}
 	if node, ok := o.Value.(*corev1.Node); ok {
 		o.Value = trimNode(node)
 	}
-	in.others = append(in.others, Entry{o, in.overlay})
+	in.others = append(in.others, Entry{Object: o, Layer: in.layer})
+}
+
+// accepts validates an object other than a pod.
+func (f *Findings) accepts(o manifest.Object) bool {
+	faults, warnings := validate.Object(o.Value)
+	if f.Blame(o, faults) {
+		return false
+	}
+	for _, w := range warnings {
+		f.Warn(w.Code, "%s: %s", manifest.Describe(o.Value), w.Message)
+	}
+	return true
 }
 
 func (in *Intake) addPod(origin manifest.Origin, whole *corev1.Pod, copies []Copy) {
@@ -134,7 +159,7 @@ func (in *Intake) addPod(origin manifest.Origin, whole *corev1.Pod, copies []Cop
 		}
 	}
 	in.warnOfDevices(&p, &whole.Status)
-	p.origin, p.overlay = origin, in.overlay
+	p.origin, p.layer = origin, in.layer
 	in.keepPod(p, whole)
 	for i, c := range copies {
 		faults := validate.Name("name", c.Name)
@@ -161,7 +186,7 @@ func (in *Intake) keepPod(p Pod, whole *corev1.Pod) {
 			like.Name, like.Spec.NodeName = p.Name, p.Node
 			whole = &like
 		}
-		in.kept = append(in.kept, Entry{manifest.Object{Origin: p.origin, Value: whole}, in.overlay})
+		in.kept = append(in.kept, Entry{Object: manifest.Object{Origin: p.origin, Value: whole}, Layer: in.layer})
 	}
 	p.hash = hashName(in.store.seed, p.Namespace, p.Name)
 	in.pods = append(in.pods, p)
@@ -179,9 +204,6 @@ func (in *Intake) flush(origin manifest.Origin) {
 		s.pods, s.podCount = append(s.pods, in.pods), s.podCount+len(in.pods)
 	}
 	in.full = s.podCount > s.maxPods
-	for _, e := range in.others {
-		s.replicas += WantedReplicas(e.Value)
-	}
 	s.others, s.kept = append(s.others, in.others...), append(s.kept, in.kept...)
 	s.mu.Unlock()
 	in.pods, in.others, in.kept = nil, nil, nil
@@ -209,13 +231,13 @@ func TooManyPods(limit int) string {
 
 // Objects returns the whole objects of a store that keeps them, with overlays applied.
 func (s *Store) Objects() ([]manifest.Object, error) {
-	if _, err := s.Inventory(new(Findings)); err != nil {
+	if _, err := s.Inventory(Overlay); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var objects []manifest.Object
-	for _, e := range distinct(s.kept, func(_, _ Entry) {}) {
+	for _, e := range distinct(readCustoms(layers(s.kept, Overlay), new(Findings)), func(_, _ Entry) {}) {
 		objects = append(objects, e.Object)
 	}
 	return objects, nil

@@ -101,6 +101,9 @@ func (dl *delivery) deliver(events ...event) {
 		}
 		switch {
 		case e.value != nil:
+			if custom, ok := e.value.(*Custom); ok {
+				custom.strict = dl.decoder.strict
+			}
 			dl.sink.Object(Object{Origin{dl.hint.Source, e.line}, dl.decoder.named(e.value)})
 		case e.note != nil:
 			dl.report(e.line, e.note)
@@ -139,7 +142,7 @@ func (dl *delivery) report(line int, n *finding.Note) {
 		if !dl.decoder.exhausted.Swap(true) {
 			dl.sink.Fault(fault)
 		}
-	case n.Code == "" || dl.decoder.strict && (n.Code == finding.CodeUnknownField || n.Code == finding.CodeDuplicateKey):
+	case isFault(n, dl.decoder.strict):
 		dl.faults++
 		if dl.faults > maxFaults {
 			fault = Fault{Origin: fault.Origin, Problem: fmt.Sprintf("has more than %d faults; the rest was not read", maxFaults)}
@@ -148,6 +151,10 @@ func (dl *delivery) report(line int, n *finding.Note) {
 	case dl.countRepeat(n) <= maxRepeats:
 		dl.sink.Warning(Warning{n.Code, fault.String()})
 	}
+}
+
+func isFault(n *finding.Note, strict bool) bool {
+	return n.Code == "" || strict && (n.Code == finding.CodeUnknownField || n.Code == finding.CodeDuplicateKey)
 }
 
 func (dl *delivery) countRepeat(n *finding.Note) int {

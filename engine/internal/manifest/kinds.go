@@ -53,7 +53,7 @@ type foreign interface {
 	convert(t typeMeta, f *finding.List) any
 }
 
-// wireTypes holds what manifests are read into, by kind, or by kind and version. A kind that has none is skipped.
+// wireTypes holds what manifests are read into, by kind, or by kind and version. A kind that has none is skipped, or a Custom.
 var wireTypes = map[string]reflect.Type{
 	"Pod":                   reflect.TypeFor[corev1.Pod](),
 	"Node":                  reflect.TypeFor[corev1.Node](),
@@ -61,6 +61,7 @@ var wireTypes = map[string]reflect.Type{
 	"PersistentVolume":      reflect.TypeFor[corev1.PersistentVolume](),
 	"PersistentVolumeClaim": reflect.TypeFor[corev1.PersistentVolumeClaim](),
 	"LimitRange":            reflect.TypeFor[corev1.LimitRange](),
+	"ResourceQuota":         reflect.TypeFor[corev1.ResourceQuota](),
 	"DaemonSet":             reflect.TypeFor[appsv1.DaemonSet](),
 	"Deployment":            reflect.TypeFor[appsv1.Deployment](),
 	"ReplicaSet":            reflect.TypeFor[appsv1.ReplicaSet](),
@@ -88,6 +89,10 @@ var wireTypes = map[string]reflect.Type{
 	"PodGroup":         reflect.TypeFor[podGroupManifest](),
 	"Workload":         reflect.TypeFor[workloadManifest](),
 	"TidbCluster":      reflect.TypeFor[tidbClusterManifest](),
+	"WorkloadKind":     reflect.TypeFor[workloadKindManifest](),
+	"ScaledObject":     reflect.TypeFor[scaledObjectManifest](),
+
+	"HorizontalPodAutoscaler": reflect.TypeFor[hpaManifest](),
 }
 
 var kindsByName, kindsByPointer = func() (map[string][]*kind, map[reflect.Type]*kind) {
@@ -127,11 +132,6 @@ func (k *kind) finish(wire any, t typeMeta, f *finding.List) any {
 	return wire
 }
 
-// unplannedWorkloads are well-known kinds that make pods, but whose replicas are not planned for.
-var unplannedWorkloads = []string{
-	"CronJob", "ReplicationController", "Rollout", "DeploymentConfig", "CloneSet", "JobSet", "LeaderWorkerSet",
-}
-
 // skippedKind returns a note if a kind that we do not read looks like one that we do.
 func skippedKind(t typeMeta) *finding.Note {
 	warning := func(problem string) *finding.Note {
@@ -147,9 +147,6 @@ func skippedKind(t typeMeta) *finding.Note {
 		}
 		return warning(fmt.Sprintf("its apiVersion is %s, and a %s is read as %s", finding.Quote(t.apiVersion), t.kind, finding.Either(versions)))
 	}
-	if slices.Contains(unplannedWorkloads, t.kind) {
-		return warning("pods that it has yet to create are not planned for")
-	}
 	if likely := finding.Nearest(t.kind, kindNames); likely != "" && (strings.EqualFold(likely, t.kind) || sharesGroup(t, likely)) {
 		return warning("did you mean the kind " + likely + "?")
 	}
@@ -160,7 +157,7 @@ func skippedKind(t typeMeta) *finding.Note {
 		return warning("its kind holds characters that no kind has")
 	}
 	if t.group() == "stowage.dev" {
-		return warning("the kinds of stowage.dev are InstanceType and Snapshot")
+		return warning("the kinds of stowage.dev are InstanceType, Snapshot and WorkloadKind")
 	}
 	return nil
 }
@@ -195,6 +192,17 @@ func Describe(value any) string {
 		return describeNamespaced("Workload", v.Namespace, v.Name)
 	case *TidbCluster:
 		return describeNamespaced("TidbCluster", v.Namespace, v.Name)
+	case *WorkloadKind:
+		return describeNamed("WorkloadKind", v.Name)
+	case *Custom:
+		return v.described
+	case *Operated:
+		return describeNamespaced(v.Kind, v.Meta.Namespace, v.Meta.Name)
+	case *Autoscaler:
+		if v.KEDA {
+			return describeNamespaced("ScaledObject", v.Namespace, v.Name)
+		}
+		return describeNamespaced("HorizontalPodAutoscaler", v.Namespace, v.Name)
 	case metav1.Object:
 		if k := kindsByPointer[reflect.TypeOf(v)]; k != nil && k.namespaced() {
 			return describeNamespaced(k.Name, v.GetNamespace(), v.GetName())

@@ -22,11 +22,8 @@ type Origin struct {
 	Line   int // 0 if the source has no lines
 }
 
-// An Object is one decoded object. Value is a pointer to a Pod, Node, Namespace, PersistentVolume,
-// PersistentVolumeClaim, LimitRange, DaemonSet, Deployment, ReplicaSet, StatefulSet, Job,
-// StorageClass, CSINode, CSIDriver, CSIStorageCapacity, PriorityClass, RuntimeClass or PodDisruptionBudget of
-// k8s.io/api, or to a Provisioner, NodePool, NodeClass, NodeOverlay, InstanceType, NodeClaim, PodGroup, Workload,
-// TidbCluster or Snapshot.
+// An Object is one decoded object. Value is a pointer to one of the k8s.io/api types in wireTypes, or to
+// one of the types that Describe lists.
 type Object struct {
 	Origin Origin
 	Value  any

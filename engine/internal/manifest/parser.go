@@ -185,7 +185,14 @@ func (p *parser) object(c *rawjson.Cursor, list split.List) typeMeta {
 	if !h.hasItems {
 		p.count(start)
 	}
-	if n := p.whySkipped(t, h, list); n != nil {
+	n := p.whySkipped(t, h, list)
+	if t.kind != "" && t.apiVersion != "" && !h.hasItems {
+		if custom := asCustom(t, h, c.Data[start:c.Pos], n); custom != nil {
+			p.events = append(p.events, event{line: p.lineAt(start), value: custom})
+			return t
+		}
+	}
+	if n != nil {
 		p.add(start, n)
 	}
 	return t

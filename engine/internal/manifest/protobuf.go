@@ -5,12 +5,17 @@ import (
 	"cmp"
 	"reflect"
 
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	schedulingv1alpha3 "k8s.io/api/scheduling/v1alpha3"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stowage-project/stowage/engine/internal/manifest/bind"
 	"github.com/stowage-project/stowage/engine/internal/manifest/finding"
+	"github.com/stowage-project/stowage/internal/kinds"
 )
 
 type protobufObject interface {
@@ -24,6 +29,11 @@ var protobufOnly = map[typeMeta]reflect.Type{
 	{KubernetesGroup + "/v1beta1", "PodGroup"}:  reflect.TypeFor[schedulingv1beta1.PodGroup](),
 	{KubernetesGroup + "/v1alpha3", "Workload"}: reflect.TypeFor[schedulingv1alpha3.Workload](),
 	{KubernetesGroup + "/v1beta1", "Workload"}:  reflect.TypeFor[schedulingv1beta1.Workload](),
+
+	{"autoscaling/v1", "HorizontalPodAutoscaler"}: reflect.TypeFor[autoscalingv1.HorizontalPodAutoscaler](),
+	{"autoscaling/v2", "HorizontalPodAutoscaler"}: reflect.TypeFor[autoscalingv2.HorizontalPodAutoscaler](),
+	{"batch/v1", CronJobKind}:                     reflect.TypeFor[batchv1.CronJob](),
+	{"v1", "ReplicationController"}:               reflect.TypeFor[corev1.ReplicationController](),
 }
 
 var envelopeMagic = []byte("k8s\x00")
@@ -74,8 +84,12 @@ func (dl *delivery) protobufList(item typeMeta, data []byte) {
 }
 
 func (dl *delivery) protobuf(t typeMeta, data []byte) {
-	k := kindOf(t)
-	if k == nil {
+	k, goType := kindOf(t), protobufOnly[t]
+	switch {
+	case goType != nil:
+	case k != nil:
+		goType = k.wire
+	default:
 		n := skippedKind(t)
 		if n != nil {
 			n.Object = t.kind
@@ -83,25 +97,21 @@ func (dl *delivery) protobuf(t typeMeta, data []byte) {
 		dl.deliver(event{counts: true, note: n})
 		return
 	}
-	goType := k.wire
-	if other, found := protobufOnly[t]; found {
-		goType = other
-	}
 	object, ok := reflect.New(goType).Interface().(protobufObject)
 	if !ok {
 		dl.report(0, &finding.Note{Object: t.kind, Problem: "cannot be read from protobuf in " + t.apiVersion + "; send it as JSON or YAML"})
 		return
 	}
 
-	notes, ok := bind.Protobuf(data, object, t.kind, k.Fields())
+	notes, ok := bind.Protobuf(data, object, t.kind, kinds.FieldsOf(t.groupVersionKind()))
 	for _, f := range notes {
-		f.Note.Object, f.Note.Topic = describeProtobuf(k, data), t.kind+" "+f.Note.Topic
+		f.Note.Object, f.Note.Topic = describeProtobuf(t, data), t.kind+" "+f.Note.Topic
 		dl.report(0, f.Note)
 	}
 	if !ok {
 		return
 	}
-	if goType != k.wire {
+	if protobufOnly[t] != nil {
 		dl.marshalled(object, t)
 		return
 	}
@@ -109,12 +119,12 @@ func (dl *delivery) protobuf(t typeMeta, data []byte) {
 }
 
 // describeProtobuf names an object that may not decode.
-func describeProtobuf(k *kind, data []byte) string {
+func describeProtobuf(t typeMeta, data []byte) string {
 	const metadataField, nameField, namespaceField = 1, 1, 3
 	metadata := bind.FieldValue(data, metadataField)
 	name := string(bind.FieldValue(metadata, nameField))
-	if k.namespaced() {
-		return describeNamespaced(k.Name, string(bind.FieldValue(metadata, namespaceField)), name)
+	if k := kindOf(t); k == nil || k.namespaced() {
+		return describeNamespaced(t.kind, string(bind.FieldValue(metadata, namespaceField)), name)
 	}
-	return describeNamed(k.Name, name)
+	return describeNamed(t.kind, name)
 }

@@ -81,6 +81,10 @@ func goTypeMeta(obj runtime.Object) typeMeta {
 	goType := reflect.Indirect(reflect.ValueOf(obj)).Type()
 	t.kind = goType.Name()
 	switch pkg := goType.PkgPath(); {
+	case pkg == "k8s.io/api/core/v1":
+		t.apiVersion = "v1"
+	case strings.HasPrefix(pkg, "k8s.io/api/batch/"), strings.HasPrefix(pkg, "k8s.io/api/autoscaling/"):
+		t.apiVersion = strings.TrimPrefix(pkg, "k8s.io/api/")
 	case strings.HasPrefix(pkg, "k8s.io/api/scheduling/"):
 		t.apiVersion = KubernetesGroup + "/" + path.Base(pkg)
 	case strings.HasPrefix(pkg, "sigs.k8s.io/karpenter/pkg/apis/"):
@@ -91,12 +95,8 @@ func goTypeMeta(obj runtime.Object) typeMeta {
 	return t
 }
 
-// marshalled reads an object through its JSON, unless it is of a kind that draws no comment.
+// marshalled reads an object through its JSON.
 func (dl *delivery) marshalled(obj runtime.Object, t typeMeta) {
-	if t.kind != "" && kindOf(t) == nil && skippedKind(t) == nil {
-		dl.deliver(event{counts: true})
-		return
-	}
 	data, err := json.Marshal(obj)
 	if err != nil {
 		dl.report(0, &finding.Note{Object: t.kind, Problem: "cannot be written as JSON: " + err.Error()})

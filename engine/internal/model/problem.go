@@ -71,6 +71,7 @@ const Spot = "spot"
 // A Node holds what only existing machines have.
 type Node struct {
 	Starting bool // not initialised yet
+	Down     bool // it has failed, and no profile's Sites have it
 	// Occupants are its pods, in order of name. They are listed only if they may be evicted or moved.
 	Occupants []Occupant
 	// Replicas holds the group of each of its pods, or None, in the order of Occupants even if those are not listed.

@@ -22,6 +22,8 @@ func (l *Label) Value(site int) (string, bool) {
 type Scope struct {
 	Label *Label
 	Sites Set // all have the label
+	// DropsFailed says that a node which fails during a search is in no domain from then on.
+	DropsFailed bool
 }
 
 // A Tally counts certain pods in each domain of a scope.

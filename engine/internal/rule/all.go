@@ -32,6 +32,7 @@ type Input struct {
 type Options struct {
 	MaxShares                                 []Share
 	IgnorePreferences                         bool
+	Failing                                   bool // nodes may fail during the search
 	MemoryPressure, DiskPressure, PIDPressure bool
 }
 
@@ -61,6 +62,7 @@ func All(in *Input) []classes.Rule {
 		sharedClaims(claims),
 		attachLimits(claims),
 		tolerance.rule(in),
+		outage(),
 		nodeConditions(in),
 		podAffinity(peers),
 		podAntiAffinity(peers),

@@ -90,7 +90,7 @@ func (c *claims) countUsers() {
 	pods := c.in.Pods
 	objects := intake.Keyed(c.in.Objects, func(o *corev1.PersistentVolumeClaim) string { return intake.Key(o.Namespace, o.Name) })
 	// A pod that stands for many replicas counts twice for a claim that they will all mount, and a
-	// mover not at all, since it is among the running too.
+	// mover or a namesake not at all, since it is among the running too.
 	count := func(p workload.Pod, users int) {
 		if !c.mounts[p.Shape.Index] {
 			return
@@ -120,7 +120,11 @@ func (c *claims) countUsers() {
 	}
 	for i := range pods.Candidates {
 		cand := &pods.Candidates[i]
-		count(cand.Pod, [...]int{workload.Pending: 1, workload.Mover: 0, workload.Spare: 2}[cand.Role])
+		users := [...]int{workload.Pending: 1, workload.Mover: 0, workload.Spare: 2, workload.Replacement: 2}[cand.Role]
+		if cand.Role == workload.Replacement && cand.Again {
+			users = 0
+		}
+		count(cand.Pod, users)
 	}
 	for _, d := range pods.Daemons {
 		count(d.Pod, 2)

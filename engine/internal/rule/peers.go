@@ -29,6 +29,8 @@ type term struct {
 	selector int
 	key      string
 	weight   int // 0 if it is required
+
+	dropsFailed bool // see model.Scope
 }
 
 type tallyKey struct {
@@ -59,7 +61,7 @@ func (p *peers) term(selector match.PodSelector, key string, weight int) term {
 	if _, known := p.selectors[text]; !known {
 		p.selectors[text] = p.index.Add(selector)
 	}
-	return term{p.selectors[text], key, weight}
+	return term{selector: p.selectors[text], key: key, weight: weight}
 }
 
 func (p *peers) affinityTerm(s *workload.Shape, t *corev1.PodAffinityTerm, weight int32) term {
@@ -94,7 +96,7 @@ func (p *peers) selecting(s *workload.Shape) []int {
 
 // guard returns a guard on the pods that a term selects, counted on some sites.
 func (p *peers) guard(x *sites.Index, s *workload.Shape, reason model.Reason, t term, on model.Set, verb string) model.Guard {
-	key := tallyKey{t.selector, x.Scope(t.key, on), reason == model.Spread}
+	key := tallyKey{t.selector, x.ScopeThat(t.key, on, t.dropsFailed), reason == model.Spread}
 	if _, known := p.tallies[key]; !known {
 		p.tallies[key], p.bySelector[t.selector] = x.NewTally(key.scope), append(p.bySelector[t.selector], key)
 	}

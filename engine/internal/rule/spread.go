@@ -46,6 +46,7 @@ func topologySpread(p *peers, selection *nodeAffinity, tolerance *taints) classe
 			}
 			if value.Of(t.NodeTaintsPolicy) == corev1.NodeInclusionPolicyHonor {
 				counted = x.Both(counted, tolerance.of(x, d.Shape).sites)
+				t.dropsFailed = p.in.Failing && !tolerance.of(x, d.Shape).unreachable
 			}
 			g := p.guard(x, d.Shape, model.Spread, t.term, counted, "topology spread of")
 			g.Limit, g.MinDomains = int(t.MaxSkew), int(value.Of(t.MinDomains))

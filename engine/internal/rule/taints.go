@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/compile/classes"
+	"github.com/stowage-project/stowage/engine/internal/compile/hosts"
 	"github.com/stowage-project/stowage/engine/internal/compile/sites"
 	"github.com/stowage-project/stowage/engine/internal/compile/workload"
 	"github.com/stowage-project/stowage/engine/internal/fingerprint"
@@ -30,6 +31,8 @@ type tolerated struct {
 	screens []*model.Screen
 	sites   model.Set
 	gladly  model.Set // those without a PreferNoSchedule taint that it does not tolerate
+
+	unreachable bool // it tolerates the taint of a node that has failed
 }
 
 func newTaints() *taints {
@@ -116,14 +119,17 @@ func (t *taints) of(x *sites.Index, s *workload.Shape) *tolerated {
 
 func (t *taints) tolerate(x *sites.Index, tolerations []corev1.Toleration) *tolerated {
 	var hard, soft []*model.Screen
+	bears := func(taint corev1.Taint) bool {
+		return slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool { return tolerates(&t, &taint) })
+	}
 	for _, tainted := range t.borne {
 		switch {
-		case slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool { return tolerates(&t, &tainted.taint) }):
+		case bears(tainted.taint):
 		case tainted.taint.Effect == corev1.TaintEffectPreferNoSchedule:
 			soft = append(soft, tainted.screen)
 		default:
 			hard = append(hard, tainted.screen)
 		}
 	}
-	return &tolerated{screens: hard, sites: x.Passing(hard), gladly: x.Passing(soft)}
+	return &tolerated{screens: hard, sites: x.Passing(hard), gladly: x.Passing(soft), unreachable: bears(hosts.Unreachable)}
 }

@@ -30,8 +30,7 @@ func readVolumes(objects *intake.Inventory) *volumes {
 	}
 	for _, class := range intake.All[storagev1.StorageClass](objects) {
 		// Of several defaults, the API server takes the newest.
-		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" &&
-			(s.defaultClass == nil || s.defaultClass.CreationTimestamp.Before(&class.CreationTimestamp)) {
+		if intake.IsDefault(class) && (s.defaultClass == nil || s.defaultClass.CreationTimestamp.Before(&class.CreationTimestamp)) {
 			s.defaultClass = class
 		}
 	}

@@ -48,6 +48,7 @@ type Outcome struct {
 	State *constraint.State
 	Pods  *roster.Roster
 	Bound int64
+	Exact bool // every arrangement has been tried
 }
 
 // Solve places the pending pods, which are given by class. If the context ends, it returns the best plan so far.
@@ -73,7 +74,7 @@ func Solve(ctx context.Context, rules *constraint.Rules, pending [][]model.Pod, 
 	if options.Spread && !options.Unsteered {
 		spreadOut(p, pods, l.pods)
 	}
-	return Outcome{pods.Compact(p.State), pods, min(least, p.State.Price())}
+	return Outcome{pods.Compact(p.State), pods, min(least, p.State.Price()), l.proven}
 }
 
 func spreadOut(p *work.Planner, pods *roster.Roster, count int) {
@@ -91,7 +92,7 @@ func spreadOut(p *work.Planner, pods *roster.Roster, count int) {
 func Consolidate(ctx context.Context, pending Outcome, effort Effort, options consolidate.Options) (Outcome, *consolidate.Result) {
 	options.RepackSteps = int(effort*effort) * tuning.ConsolidateSteps
 	result := consolidate.Run(work.NewPlanner(ctx, pending.State.Clone()), pending.Pods, options)
-	return Outcome{result.State, result.Pods, result.Bound}, result
+	return Outcome{State: result.State, Pods: result.Pods, Bound: result.Bound}, result
 }
 
 // withdrawHopeless takes pods that fit nowhere, even alone, out of the search. What is left unplaced

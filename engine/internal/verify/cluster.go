@@ -28,7 +28,7 @@ type cluster struct {
 	controllers []*controller
 	daemons     []*daemonSet
 
-	drainSelectors []labels.Selector
+	lostSelectors []labels.Selector
 }
 
 func (in *input) namespaceLabels() map[string]map[string]string {
@@ -76,32 +76,53 @@ func (c *cluster) labelsOfNamespace(name string) labels.Set {
 	return overlay(c.namespaces[name], map[string]string{corev1.LabelMetadataName: name})
 }
 
-// drain takes nodes out of the cluster, and makes the pods that outlive them pending.
-func (c *cluster) drain(names, selectors []string) error {
-	for _, text := range selectors {
-		selector, err := labels.Parse(text)
-		if err != nil {
-			return fmt.Errorf("drain selector %q: %w", text, err)
-		}
-		c.drainSelectors = append(c.drainSelectors, selector)
+// drain takes nodes out of the cluster or brings them down, and makes the pods that outlive them pending.
+func (c *cluster) drain() error {
+	drained, err := c.pick(c.opts.Drain, c.opts.DrainSelectors)
+	if err != nil {
+		return err
 	}
-	for _, name := range names {
-		if c.hostByName[name] == nil {
-			return fmt.Errorf("drain: the input has no node %q", name)
-		}
-		c.hostByName[name].drained = true
+	down, err := c.pick(c.opts.Outage, c.opts.OutageSelectors)
+	if err != nil {
+		return err
 	}
 	for _, h := range c.hosts {
-		h.drained = h.drained || h.deleting || c.lost(h)
-		if h.drained {
-			for _, p := range h.movable() {
-				c.recreate(p)
-				c.pending = append(c.pending, p)
-			}
+		h.drained, h.down = h.deleting || drained[h], down[h]
+		if !h.drained && !h.down {
+			continue
+		}
+		movable := h.movable()
+		for _, p := range movable {
+			c.recreate(p)
+			c.pending = append(c.pending, p)
+		}
+		if h.down {
+			h.running = slices.DeleteFunc(h.running, func(p *pod) bool { return slices.Contains(movable, p) })
+			h.taints = append(slices.Clip(h.taints), corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
 		}
 	}
 	c.hosts = slices.DeleteFunc(c.hosts, func(h *host) bool { return h.drained })
 	return nil
+}
+
+func (c *cluster) pick(names, selectors []string) (map[*host]bool, error) {
+	picked := map[*host]bool{}
+	for _, name := range names {
+		if picked[c.hostByName[name]] = true; c.hostByName[name] == nil {
+			return nil, fmt.Errorf("the input has no node %q", name)
+		}
+	}
+	for _, text := range selectors {
+		selector, err := labels.Parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("selector %q: %w", text, err)
+		}
+		c.lostSelectors = append(c.lostSelectors, selector)
+		for _, h := range c.hosts {
+			picked[h] = picked[h] || selector.Matches(labels.Set(h.labels))
+		}
+	}
+	return picked, nil
 }
 
 // recreate turns a running pod into the one that takes its place.
@@ -112,7 +133,7 @@ func (c *cluster) recreate(p *pod) {
 	c.storage.expectClaims(p, nil)
 }
 
-// lost reports whether a drain selector selects the host.
+// lost reports whether the selector of a drain or an outage selects the host.
 func (c *cluster) lost(h *host) bool {
-	return slices.ContainsFunc(c.drainSelectors, func(s labels.Selector) bool { return s.Matches(labels.Set(h.labels)) })
+	return slices.ContainsFunc(c.lostSelectors, func(s labels.Selector) bool { return s.Matches(labels.Set(h.labels)) })
 }

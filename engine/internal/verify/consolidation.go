@@ -47,7 +47,8 @@ func CheckConsolidation(ctx context.Context, objects []manifest.Object, con *Con
 			r.add(RuleRemoval, "%s loses its node and gets no other", e.Pod)
 		}
 	}
-	if err := c.drain(names, nil); err != nil {
+	c.opts.Drain = names
+	if err := c.drain(); err != nil {
 		return nil, err
 	}
 	checkSaving(con, price, len(c.pending) > len(moved) || len(con.Plan.Injections) > 0, r)

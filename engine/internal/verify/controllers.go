@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// A controller is a Deployment, ReplicaSet, StatefulSet or Job, with the replicas that it lacks.
+// A controller is a Deployment, ReplicaSet, StatefulSet, Job or operator's set of pods, with the replicas that it lacks.
 type controller struct {
 	kind, namespace, name string
 	meta                  *metav1.ObjectMeta
@@ -89,6 +89,7 @@ func (m *membership) of(kind string, meta *metav1.ObjectMeta, selector *metav1.L
 func (c *cluster) readControllers() {
 	members := c.newMembership()
 	c.readDaemonSets(members)
+	operated := c.readOperated()
 
 	children := map[string][]*appsv1.ReplicaSet{}
 	for _, d := range c.in.deployments {
@@ -100,18 +101,30 @@ func (c *cluster) readControllers() {
 			children[parent] = append(children[parent], rs)
 			continue
 		}
-		c.addController("ReplicaSet", &rs.ObjectMeta, &rs.Spec.Template, ptr.Deref(rs.Spec.Replicas, 1),
-			members.of("ReplicaSet", &rs.ObjectMeta, rs.Spec.Selector), anyRevision)
+		if !operated(&rs.ObjectMeta, &rs.Spec.Template) {
+			pods := members.of("ReplicaSet", &rs.ObjectMeta, rs.Spec.Selector)
+			wanted := c.scaled("ReplicaSet", &rs.ObjectMeta, rs.Spec.Replicas, alive(pods), nil)
+			c.addController("ReplicaSet", &rs.ObjectMeta, &rs.Spec.Template, wanted, pods, anyRevision)
+		}
 	}
 	for _, d := range c.in.deployments {
-		template, current := currentRevision(d, children["Deployment/"+keyOf(d.Namespace, d.Name)])
-		c.addController("Deployment", &d.ObjectMeta, template, ptr.Deref(d.Spec.Replicas, 1),
-			members.of("Deployment", &d.ObjectMeta, d.Spec.Selector), current)
+		if !operated(&d.ObjectMeta, &d.Spec.Template) {
+			template, current := currentRevision(d, children["Deployment/"+keyOf(d.Namespace, d.Name)])
+			pods := members.of("Deployment", &d.ObjectMeta, d.Spec.Selector)
+			c.addController("Deployment", &d.ObjectMeta, template, c.scaled("Deployment", &d.ObjectMeta, d.Spec.Replicas, alive(pods), nil), pods, current)
+		}
 	}
 	for _, s := range c.in.statefulSets {
-		c.addStatefulSet(s, members.of("StatefulSet", &s.ObjectMeta, s.Spec.Selector))
+		if !operated(&s.ObjectMeta, &s.Spec.Template) {
+			pods, scaled := members.of("StatefulSet", &s.ObjectMeta, s.Spec.Selector), *s
+			scaled.Spec.Replicas = new(c.scaled("StatefulSet", &s.ObjectMeta, s.Spec.Replicas, len(pods), nil))
+			c.addStatefulSet(&scaled, pods)
+		}
 	}
 	for _, job := range c.in.jobs {
+		if operated(&job.ObjectMeta, &job.Spec.Template) {
+			continue
+		}
 		template := job.Spec.Template
 		template.Labels = overlay(map[string]string{"job-name": job.Name, batchv1.JobNameLabel: job.Name}, template.Labels)
 		selector := cmp.Or(job.Spec.Selector, &metav1.LabelSelector{MatchLabels: map[string]string{"job-name": job.Name}})

@@ -26,9 +26,9 @@ type host struct {
 	capacity, allocatable amounts
 	attachLimits          map[string]int32 // by CSI driver
 
-	starting, deleting, drained bool
-	created                     time.Time
-	claim                       *manifest.NodeClaim
+	starting, deleting, drained, down bool
+	created                           time.Time
+	claim                             *manifest.NodeClaim
 
 	// These are set on new machines only.
 	pool     *manifest.NodePool

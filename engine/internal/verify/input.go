@@ -24,6 +24,7 @@ type input struct {
 	volumes         []*corev1.PersistentVolume
 	claims          []*corev1.PersistentVolumeClaim
 	limitRanges     []*corev1.LimitRange
+	quotas          []*corev1.ResourceQuota
 	daemonSets      []*appsv1.DaemonSet
 	deployments     []*appsv1.Deployment
 	replicaSets     []*appsv1.ReplicaSet
@@ -45,6 +46,8 @@ type input struct {
 	podGroups     []*manifest.PodGroup
 	workloads     []*manifest.Workload
 	tidbClusters  []*manifest.TidbCluster
+	autoscalers   []*manifest.Autoscaler
+	operated      []*manifest.Operated
 }
 
 func sortInput(objects []manifest.Object) *input {
@@ -55,6 +58,7 @@ func sortInput(objects []manifest.Object) *input {
 		volumes:         kubernetes[*corev1.PersistentVolume](objects),
 		claims:          kubernetes[*corev1.PersistentVolumeClaim](objects),
 		limitRanges:     kubernetes[*corev1.LimitRange](objects),
+		quotas:          kubernetes[*corev1.ResourceQuota](objects),
 		daemonSets:      kubernetes[*appsv1.DaemonSet](objects),
 		deployments:     kubernetes[*appsv1.Deployment](objects),
 		replicaSets:     kubernetes[*appsv1.ReplicaSet](objects),
@@ -76,6 +80,8 @@ func sortInput(objects []manifest.Object) *input {
 		podGroups:     ofType(objects, func(g *manifest.PodGroup) string { return g.APIGroup + "/" + keyOf(g.Namespace, g.Name) }),
 		workloads:     ofType(objects, func(w *manifest.Workload) string { return keyOf(w.Namespace, w.Name) }),
 		tidbClusters:  ofType(objects, func(t *manifest.TidbCluster) string { return keyOf(t.Namespace, t.Name) }),
+		autoscalers:   ofType(objects, func(a *manifest.Autoscaler) string { return manifest.Describe(a) }),
+		operated:      ofType(objects, func(o *manifest.Operated) string { return manifest.Describe(o) + " " + o.Group }),
 	}
 	for _, p := range ofType(objects, func(p *manifest.Provisioner) string { return p.Name }) {
 		in.pools = append(in.pools, &manifest.NodePool{Provisioner: *p})

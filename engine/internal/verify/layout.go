@@ -39,6 +39,8 @@ func layOut(c *cluster, plan *Plan, r *Report) *layout {
 			r.add(RuleNode, "%s is being deleted", n.Node)
 		case h.drained:
 			r.add(RuleDrain, "%s is being drained", n.Node)
+		case h.down:
+			r.add(RuleDrain, "%s is down", n.Node)
 		default:
 			h.planned = append(h.planned, pods...)
 		}
@@ -156,7 +158,7 @@ func (roll *rollCall) finish() {
 	}
 	capped := most > 0 && total >= most
 	for _, k := range roll.controllers {
-		if made := roll.made[k]; made > k.atMost || made < k.atLeast && !capped {
+		if made := roll.made[k]; made > k.atMost || made < k.atLeast && !capped && !roll.mayBeOverQuota(k) {
 			roll.r.add(RuleInjection, "%s lacks %d pods, and the plan has %d", k, cmp.Or(k.atLeast, k.atMost), made)
 		}
 	}

@@ -40,7 +40,7 @@ func (l *layout) launch(m *Machine, choice Choice, r *Report) *host {
 		r.add(RuleLimits, "%s: %s", m.Name, why)
 	}
 	if l.lost(h) {
-		r.add(RuleDrain, "%s: a drain selector selects it", m.Name)
+		r.add(RuleDrain, "%s: the selector of a drain or an outage selects it", m.Name)
 	}
 	return h
 }

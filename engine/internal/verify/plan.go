@@ -12,12 +12,15 @@ import (
 type Options struct {
 	Now                                                      time.Time
 	Drain, DrainSelectors                                    []string
+	Outage, OutageSelectors                                  []string
 	Preempt                                                  bool
 	CheckMemoryPressure, CheckDiskPressure, CheckPIDPressure bool
 
 	NoInjection     bool
 	MaxInjected     int
 	SkipControllers []string
+
+	AtMinimum, AtMaximum, CronJobs bool
 
 	Headroom []Headroom
 }

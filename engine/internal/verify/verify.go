@@ -82,7 +82,7 @@ func (r *Report) note(format string, args ...any) {
 // Check holds a plan to its input. An error means that the check could not be made.
 func Check(ctx context.Context, objects []manifest.Object, plan *Plan, opts Options) (*Report, error) {
 	c := readCluster(objects, opts)
-	if err := c.drain(opts.Drain, opts.DrainSelectors); err != nil {
+	if err := c.drain(); err != nil {
 		return nil, err
 	}
 	r := &Report{}
@@ -103,6 +103,7 @@ func checkPlan(ctx context.Context, c *cluster, plan *Plan, r *Report) {
 	r.Chains = l.checkBetweenPods(ctx, r)
 	l.checkPolicies(r)
 	l.checkGangs(r)
+	l.checkQuotas(r)
 	l.checkAlternatives(ctx, r)
 	l.checkTotals(r)
 }

@@ -21,9 +21,7 @@ func Plan(p *engine.Plan) *stowagev1.Plan {
 	return &stowagev1.Plan{
 		Nominations: slices.Concat(each(p.Nominations, nominations)...),
 		Machines:    each(p.Machines, machine),
-		Errors: each(p.Errors, func(e engine.PodError) *stowagev1.PodError {
-			return &stowagev1.PodError{Pod: e.Pod, Reason: reason(e.Reason), Message: text(e.Message), Diagnosis: int32(e.Diagnosis)}
-		}),
+		Errors:      each(p.Errors, podError),
 		Evictions: each(p.Evictions, func(e engine.Eviction) *stowagev1.Eviction {
 			return &stowagev1.Eviction{Pod: e.Pod, Node: e.Node}
 		}),
@@ -61,7 +59,16 @@ func Plan(p *engine.Plan) *stowagev1.Plan {
 				Namespace: e.Namespace, Name: text(e.Name), Replicas: int32(e.Replicas), Machine: e.Machine, Zone: e.Zone, SpotOnly: e.SpotOnly,
 			}
 		}),
+		WorkloadCosts: each(p.WorkloadCosts, cost), NamespaceCosts: each(p.NamespaceCosts, cost),
 	}
+}
+
+func podError(e engine.PodError) *stowagev1.PodError {
+	return &stowagev1.PodError{Pod: e.Pod, Reason: reason(e.Reason), Message: text(e.Message), Diagnosis: int32(e.Diagnosis)}
+}
+
+func cost(c engine.Cost) *stowagev1.Cost {
+	return &stowagev1.Cost{Namespace: c.Namespace, Workload: text(c.Workload), Pods: int32(c.Pods), PricePerHour: c.PricePerHour}
 }
 
 func exposureCounts(c engine.ExposureCounts) *stowagev1.ExposureCounts {

@@ -9,7 +9,7 @@ import (
 )
 
 // EnginePlan converts what a verifier checks of a plan. What only explains the plan (diagnoses,
-// warnings, workload shares and the provisioners' echo) is left out.
+// warnings, costs, workload shares and the provisioners' echo) is left out.
 func EnginePlan(p *stowagev1.Plan) (*engine.Plan, error) {
 	var faults Faults
 	summary, counts := p.GetSummary(), p.GetSummary().GetExposure()

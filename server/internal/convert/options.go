@@ -15,6 +15,13 @@ var efforts = map[stowagev1.Effort]engine.Effort{
 	stowagev1.Effort_EFFORT_THOROUGH:    engine.EffortThorough,
 }
 
+var replicas = map[stowagev1.Replicas]engine.Replicas{
+	stowagev1.Replicas_REPLICAS_UNSPECIFIED: engine.ReplicasCurrent,
+	stowagev1.Replicas_REPLICAS_CURRENT:     engine.ReplicasCurrent,
+	stowagev1.Replicas_REPLICAS_MIN:         engine.ReplicasMin,
+	stowagev1.Replicas_REPLICAS_MAX:         engine.ReplicasMax,
+}
+
 // Options returns the engine's options and the timeout, which is 0 if there is none.
 func Options(o *stowagev1.Options) (engine.Options, time.Duration, error) {
 	var faults Faults
@@ -23,6 +30,13 @@ func Options(o *stowagev1.Options) (engine.Options, time.Duration, error) {
 		faults.Add(engine.Fault{
 			Field:   "options.effort",
 			Problem: fmt.Sprintf("is %d, must be EFFORT_FAST, EFFORT_DEFAULT or EFFORT_THOROUGH", o.GetEffort()),
+		})
+	}
+	scale, known := replicas[o.GetReplicas()]
+	if !known {
+		faults.Add(engine.Fault{
+			Field:   "options.replicas",
+			Problem: fmt.Sprintf("is %d, must be REPLICAS_CURRENT, REPLICAS_MIN or REPLICAS_MAX", o.GetReplicas()),
 		})
 	}
 	timeout := o.GetTimeout().AsDuration()
@@ -36,6 +50,10 @@ func Options(o *stowagev1.Options) (engine.Options, time.Duration, error) {
 		Effort:              effort,
 		Drain:               o.GetDrain(),
 		DrainSelectors:      o.GetDrainSelectors(),
+		Outage:              o.GetOutage(),
+		OutageSelectors:     o.GetOutageSelectors(),
+		Replicas:            scale,
+		CronJobs:            o.GetCronJobs(),
 		IgnorePreferences:   o.GetIgnorePreferences(),
 		Preempt:             o.GetPreempt(),
 		CheckMemoryPressure: o.GetCheckMemoryPressure(),

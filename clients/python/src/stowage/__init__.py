@@ -3,8 +3,10 @@
 from stowage._client import TLS, Client, Error
 from stowage._manifests import Manifest, request
 from stowage.v1.consolidation_pb2 import Consolidation
+from stowage.v1.diff_pb2 import DiffReport
 from stowage.v1.plan_pb2 import Plan
 from stowage.v1.request_pb2 import Options, SolveRequest
+from stowage.v1.survival_pb2 import SurvivalReport
 from stowage.v1.whatif_pb2 import CapacityReport, Explanation
 
 __all__ = [
@@ -12,11 +14,13 @@ __all__ = [
     "CapacityReport",
     "Client",
     "Consolidation",
+    "DiffReport",
     "Error",
     "Explanation",
     "Manifest",
     "Options",
     "Plan",
     "SolveRequest",
+    "SurvivalReport",
     "request",
 ]

@@ -1,4 +1,4 @@
-"""Connections, credentials and the four calls."""
+"""Connections, credentials and the calls."""
 
 from __future__ import annotations
 
@@ -14,10 +14,13 @@ from typing import TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from stowage._manifests import Manifest, objects
 from stowage._retry import retry_delay
 from stowage.v1.consolidation_pb2 import ConsolidateRequest, Consolidation
+from stowage.v1.diff_pb2 import DiffReport, DiffRequest
 from stowage.v1.plan_pb2 import Plan
 from stowage.v1.request_pb2 import SolveRequest
+from stowage.v1.survival_pb2 import SurvivalReport, SurviveRequest
 from stowage.v1.whatif_pb2 import CapacityReport, CapacityRequest, ExplainRequest, Explanation
 
 _Reply = TypeVar("_Reply", bound=Message)
@@ -128,6 +131,21 @@ class Client:
         body = ExplainRequest(input=request, pod=pod)
         return self._call("Explain", body, timeout, Explanation, lambda explanation: bool(explanation.pod))
 
+    def diff(
+        self, request: SolveRequest, *, before: Manifest, after: Manifest, timeout: float | None = None
+    ) -> DiffReport:
+        """Say what a change does to the cost and to pods' places, and play its rollouts.
+
+        The request holds what the two sides have in common. A side may be a list of manifests.
+        """
+        body = DiffRequest(input=request, before=objects(before), after=objects(after))
+        return self._call("Diff", body, timeout, DiffReport, lambda report: report.HasField("delta_per_hour"))
+
+    def survive(self, request: SolveRequest, *, timeout: float | None = None) -> SurvivalReport:
+        """Try the failure of each zone, of all spot capacity and of each node."""
+        body = SurviveRequest(input=request)
+        return self._call("Survive", body, timeout, SurvivalReport, lambda report: report.HasField("pods_unplaced"))
+
     def close(self) -> None:
         """Close the connections, and cancel their calls."""
         for channel in self._channels:
@@ -169,7 +187,8 @@ class Client:
 
         On the wire a unary reply is a stream of one.
         """
-        stub = self._channels[turn % len(self._channels)].unary_stream(f"/stowage.v1.SolverService/{method}")
+        service = "WhatIfService" if method in ("Diff", "Survive") else "SolverService"
+        stub = self._channels[turn % len(self._channels)].unary_stream(f"/stowage.v1.{service}/{method}")
         timeout = deadline - time.monotonic() if math.isfinite(deadline) else None
         call = stub(body, metadata=self._metadata(), timeout=timeout)
         try:

@@ -22,6 +22,7 @@ _GROUPS = {
     "StatefulSet": "apps/",
     "CronJob": "batch/",
     "Job": "batch/",
+    "HorizontalPodAutoscaler": "autoscaling/",
     "RuntimeClass": "node.k8s.io/",
     "PodDisruptionBudget": "policy/",
     "PriorityClass": "scheduling.k8s.io/",
@@ -34,7 +35,13 @@ _GROUPS = {
 
 def request(*manifests: Manifest, options: Options | None = None) -> SolveRequest:
     """Build a request from manifests. Its other fields can be filled in afterwards."""
-    return SolveRequest(objects=[o for manifest in manifests for o in _objects(manifest)], options=options)
+    return SolveRequest(objects=objects(manifests), options=options)
+
+
+def objects(manifests: Manifest) -> list[Object]:
+    """Encode a manifest, or a list of them."""
+    several = manifests if isinstance(manifests, list | tuple) else [manifests]
+    return [o for manifest in several for o in _objects(manifest)]
 
 
 def _objects(manifest: Manifest) -> Iterator[Object]:
@@ -53,9 +60,9 @@ def _objects(manifest: Manifest) -> Iterator[Object]:
             yield Object(file=file.read_bytes(), source=str(file))
     else:
         encoded = Object(text=json.dumps(manifest, default=_plain, separators=(",", ":")))
-        if model := re.fullmatch(r"V1([A-Z]\w+)", type(manifest).__name__):
-            encoded.kind = model[1]
-            encoded.api_version = _GROUPS.get(encoded.kind.removesuffix("List"), "") + "v1"
+        if model := re.fullmatch(r"V([12])([A-Z]\w+)", type(manifest).__name__):
+            encoded.kind = model[2]
+            encoded.api_version = _GROUPS.get(encoded.kind.removesuffix("List"), "") + "v" + model[1]
         yield encoded
 
 

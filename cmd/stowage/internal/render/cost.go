@@ -1,9 +1,7 @@
 package render
 
 import (
-	"cmp"
-	"maps"
-	"slices"
+	"strings"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 )
@@ -18,44 +16,28 @@ type cost struct {
 	Price float64
 }
 
-// costs divides each machine's whole price among its workloads, by the largest part that each takes
-// of any one resource. So a GPU pod pays for the GPU machine, and the parts add up to the plan's
-// price. The dearest comes first.
-func (f fleet) costs(name func(*stowagev1.WorkloadShare) string) []cost {
-	totals := map[string]cost{}
-	charge := func(name string, pods int32, price float64) {
-		c := totals[name]
-		totals[name] = cost{name, c.Pods + int(pods), c.Price + price}
+func costOf(c *stowagev1.Cost) cost {
+	name := qualified(c.GetNamespace(), c.GetWorkload())
+	if name == "" {
+		name = headroomName
 	}
-	for _, m := range f {
-		if len(m.GetWorkloads()) == 0 {
-			charge(headroomName, 0, m.GetPricePerHour())
-			continue
-		}
-		weights := each(m.GetWorkloads(), func(w *stowagev1.WorkloadShare) float64 { return dominantShare(w, m) })
-		sum := 0.0
-		for _, weight := range weights {
-			sum += weight
-		}
-		for i, w := range m.GetWorkloads() {
-			part := 1 / float64(len(weights))
-			if sum > 0 {
-				part = weights[i] / sum
-			}
-			charge(name(w), w.GetPods(), part*m.GetPricePerHour())
-		}
-	}
-	return slices.SortedFunc(maps.Values(totals), func(a, b cost) int {
-		return cmp.Or(cmp.Compare(b.Price, a.Price), cmp.Compare(a.Name, b.Name))
-	})
+	return cost{name, int(c.GetPods()), c.GetPricePerHour()}
 }
 
-func dominantShare(w *stowagev1.WorkloadShare, m *stowagev1.Machine) float64 {
-	share := ratio(float64(w.GetPods()), amount(m.GetAllocatable(), "pods"))
-	for name := range w.GetRequests() {
-		share = max(share, ratio(amount(w.GetRequests(), name), amount(m.GetAllocatable(), name)))
+// qualified names a workload, or with none its namespace.
+func qualified(namespace, workload string) string {
+	return strings.TrimSuffix(namespace+"/"+workload, "/")
+}
+
+// costs leaves out a table that would have one row.
+func (p *page) costs(heading string, costs []*stowagev1.Cost) {
+	t := newTable(strings.ToUpper(heading), ">PODS", ">HOURLY", ">MONTHLY")
+	for _, c := range each(costs, costOf) {
+		t.add(c.Name, number(c.Pods), hourly(c.Price), monthly(c.Price))
 	}
-	return share
+	if len(costs) > 1 {
+		p.section("Cost by "+heading, t)
+	}
 }
 
 // ratio is part over whole, or 0 if there is no whole.

@@ -37,6 +37,8 @@ func (p *page) planTables(plan *stowagev1.Plan) {
 	} else {
 		p.machineGroups(plan.GetMachines())
 	}
+	p.costs("namespace", plan.GetNamespaceCosts())
+	p.costs("workload", plan.GetWorkloadCosts())
 	p.nominations(plan.GetNominations())
 	p.evictions(plan.GetEvictions())
 	p.headroom(plan.GetHeadroom())

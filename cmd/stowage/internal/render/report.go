@@ -107,7 +107,7 @@ func listOf[T any](items []T) list[T] {
 
 func newReport(plan *stowagev1.Plan) *report {
 	machines := fleet(plan.GetMachines())
-	workloads := machines.costs(workloadName)
+	workloads := each(plan.GetWorkloadCosts(), costOf)
 	drawn := slices.DeleteFunc(slices.Clone(workloads), func(c cost) bool { return c.Name == headroomName })
 	colours := map[string]string{}
 	for rank, c := range drawn {
@@ -122,7 +122,7 @@ func newReport(plan *stowagev1.Plan) *report {
 		}),
 		Drawing:     newDrawing(machines, drawn),
 		Failures:    listOf(failures(plan)),
-		Namespaces:  costRows(machines.costs((*stowagev1.WorkloadShare).GetNamespace), nil),
+		Namespaces:  costRows(each(plan.GetNamespaceCosts(), costOf), nil),
 		Workloads:   costRows(workloads, colours),
 		Nominations: listOf(busiestFirst(plan.GetNominations())),
 		Evictions:   listOf(plan.GetEvictions()),

@@ -9,8 +9,8 @@ import (
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 )
 
-// hoursPerMonth is a twelfth of a year, as cloud price lists count it.
-const hoursPerMonth = 730
+// HoursPerMonth is a twelfth of a year, as cloud price lists count it.
+const HoursPerMonth = 730
 
 type integer interface{ ~int | ~int32 }
 
@@ -42,7 +42,7 @@ func briefHourly(price float64) string {
 }
 
 func monthly(pricePerHour float64) string {
-	return groupDigits(strconv.FormatFloat(pricePerHour*hoursPerMonth, 'f', 2, 64))
+	return groupDigits(strconv.FormatFloat(pricePerHour*HoursPerMonth, 'f', 2, 64))
 }
 
 func hourlyAndMonthly(price float64) string {

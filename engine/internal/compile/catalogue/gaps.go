@@ -42,7 +42,7 @@ func (c *Catalogue) WhyNothing(pool int, anyLost bool) (why string, lacksLabel b
 	if s.hasClass {
 		why += " under its " + manifest.Describe(s.class)
 	}
-	return why + only(anyLost, " that is not drained"), false
+	return why + only(anyLost, " that is not drained or down"), false
 }
 
 // meets reports whether some offering meets a requirement as a machine of the pool.

@@ -19,7 +19,11 @@ import (
 )
 
 // Caps bound what a consolidation removes and moves. Zero is no cap.
-type Caps struct{ Nodes, Pods int }
+type Caps struct {
+	Nodes, Pods int
+	// Among, if it is not nil, names the only nodes that may go. They have waited for as long as their provisioners ask.
+	Among map[string]bool
+}
 
 type reader struct {
 	cluster *hosts.Cluster
@@ -89,7 +93,7 @@ func (r *reader) readNodes(caps Caps) {
 	podCap := limit(caps.Pods, "its pods would pass the cap of %d moved")
 	for site, h := range x.Hosts {
 		node := &x.Problem.Nodes[site]
-		node.Pinned = r.pin(h)
+		node.Pinned = r.pin(h, caps.Among)
 		if node.Pinned.Reason != model.KeepNot {
 			continue
 		}

@@ -24,9 +24,11 @@ const (
 const noTime = "the time is not known, so state it with --now"
 
 // pin says why consolidation may not even try a node.
-func (r *reader) pin(h *hosts.Host) model.Pin {
+func (r *reader) pin(h *hosts.Host, among map[string]bool) model.Pin {
 	site := &r.index.Problem.Sites[h.Site]
 	switch {
+	case among != nil && !among[h.Name]:
+		return model.KeepCapReached.Because("it is not among those that may go")
 	case h.Starting:
 		return model.KeepInTransition.Because("it is still starting")
 	case site.Pool == model.None:
@@ -50,7 +52,7 @@ func (r *reader) pin(h *hosts.Host) model.Pin {
 		return model.KeepPoolBudget.Because("provisioner %s does not consolidate", pool.Name)
 	case pool.Consolidation == manifest.ConsolidateEmpty && busy:
 		return model.KeepPoolBudget.Because("provisioner %s removes only empty nodes", pool.Name)
-	case pool.ConsolidateAfter > 0:
+	case pool.ConsolidateAfter > 0 && among == nil:
 		if why := r.unsettled(h, pool.ConsolidateAfter); why != "" {
 			return model.KeepPoolBudget.Because("provisioner %s waits %s after a node's pods change (consolidateAfter), and %s",
 				pool.Name, pool.ConsolidateAfter, why)

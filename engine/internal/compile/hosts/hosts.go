@@ -27,6 +27,7 @@ type Host struct {
 	Starting bool // it is not initialised yet
 	Going    bool // it is being deleted, or an autoscaler has picked it for that
 	Drained  bool // it is going, or the options take it out
+	Down     bool // the outage has it: it stays in the cluster, and runs nothing
 
 	Created time.Time           // zero if not stated
 	Claim   *manifest.NodeClaim // nil if it has none
@@ -40,15 +41,16 @@ type Cluster struct {
 	Going  []*Host               // in order of name
 	ByName map[string]*Host      // drained ones too, and also by their claims' names
 	Taken  map[string]bool       // the names of all nodes and claims
-	Lost   [][]match.Requirement // the drain selectors
+	Lost   [][]match.Requirement // the selectors of drains and outages
 	Now    time.Time             // zero if it is not known
 }
 
 // Options say when the cluster is read, and which nodes to take out of it.
 type Options struct {
-	Now                   time.Time // if zero, the time of the latest snapshot
-	Drain, DrainSelectors []string
-	KeepGoing             bool // leave in the nodes that are going
+	Now                     time.Time // if zero, the time of the latest snapshot
+	Drain, DrainSelectors   []string
+	Outage, OutageSelectors []string
+	KeepGoing               bool // leave in the nodes that are going
 }
 
 type reader struct {

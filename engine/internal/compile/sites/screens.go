@@ -69,19 +69,23 @@ func (x *Index) Passing(screens []*model.Screen) model.Set {
 }
 
 type scopeKey struct {
-	key   string
-	sites model.SetID
+	key         string
+	sites       model.SetID
+	dropsFailed bool
 }
 
 // Scope returns the scope that divides those of the sites that have a label by its value.
-func (x *Index) Scope(key string, sites model.Set) int {
+func (x *Index) Scope(key string, sites model.Set) int { return x.ScopeThat(key, sites, false) }
+
+// ScopeThat is Scope with a choice of what becomes of failed nodes; see model.Scope.
+func (x *Index) ScopeThat(key string, sites model.Set, dropsFailed bool) int {
 	sites = x.Both(sites, x.Having(key))
-	id, known := x.scopes[scopeKey{key, sites.ID()}]
+	id, known := x.scopes[scopeKey{key, sites.ID(), dropsFailed}]
 	if known {
 		return id
 	}
-	id, x.Problem.Scopes = len(x.Problem.Scopes), append(x.Problem.Scopes, model.Scope{Label: x.Label(key), Sites: sites})
-	x.scopes[scopeKey{key, sites.ID()}] = id
+	id, x.Problem.Scopes = len(x.Problem.Scopes), append(x.Problem.Scopes, model.Scope{Label: x.Label(key), Sites: sites, DropsFailed: dropsFailed})
+	x.scopes[scopeKey{key, sites.ID(), dropsFailed}] = id
 	if key == corev1.LabelHostname {
 		for site := range x.All.Without(x.Having(key)).All() {
 			x.Warn(intake.WarnMissingLabel, "node %s has no label %s, which rules between pods rely on", x.Hosts[site].Name, key)

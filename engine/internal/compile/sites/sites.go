@@ -145,7 +145,7 @@ func (x *Index) buildNodes(offered *catalogue.Catalogue) {
 		if price, known := offered.PriceOf(h.Labels); known {
 			site.Price = x.price(price)
 		}
-		x.Problem.Sites[i], x.Problem.Nodes[i].Starting = site, h.Starting
+		x.Problem.Sites[i], x.Problem.Nodes[i] = site, model.Node{Starting: h.Starting, Down: h.Down}
 	}
 }
 

@@ -1,7 +1,9 @@
 package workload
 
 import (
+	"cmp"
 	"reflect"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -10,20 +12,26 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/stowage-project/stowage/engine/internal/compile/match"
 	"github.com/stowage-project/stowage/engine/internal/intake"
+	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
-// A controller is a Deployment with its ReplicaSets, or a ReplicaSet, StatefulSet, Job or DaemonSet.
+// A controller is a Deployment with its ReplicaSets; a ReplicaSet, StatefulSet, Job or DaemonSet; or one set of an operator's object.
 type controller struct {
 	intake.Entry
 	ownerKey
 	meta     *metav1.ObjectMeta
 	template *corev1.PodTemplateSpec
 	selector *metav1.LabelSelector
+	replicas *int32 // nil if it states no number
+	set      *manifest.PodSet
 	children []*appsv1.ReplicaSet
-	members  []*intake.Pod // those that have not finished; not gathered for a DaemonSet
+
+	// These are not worked out for a DaemonSet.
+	members []*intake.Pod // those that have not finished
+	done    int           // pods that have succeeded, and are not made again
+	wanted  int
 }
 
 type ownerKey struct {
@@ -45,28 +53,35 @@ func (k ownerKey) matches(reference string) bool {
 	return false
 }
 
-// newController returns nil for an object that is none.
-func newController(e intake.Entry) *controller {
-	ctl := &controller{Entry: e}
+// object names the object that the controller is, or is a part of.
+func (ctl *controller) object() ownerKey { return ownerKey{ctl.namespace, ctl.kind, ctl.meta.Name} }
+
+// controllersOf returns none for an object that makes no pods.
+func controllersOf(e intake.Entry, options Options) (all []*controller) {
+	add := func(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec, selector *metav1.LabelSelector) *controller {
+		ctl := &controller{Entry: e, meta: meta, template: template, selector: selector, replicas: intake.StatedReplicas(e.Value)}
+		ctl.ownerKey, all = ownerKey{intake.NamespaceOr(meta.Namespace), reflect.TypeOf(e.Value).Elem().Name(), meta.Name}, append(all, ctl)
+		return ctl
+	}
 	switch o := e.Value.(type) {
 	case *appsv1.Deployment:
-		ctl.meta, ctl.template, ctl.selector = &o.ObjectMeta, &o.Spec.Template, o.Spec.Selector
+		add(&o.ObjectMeta, &o.Spec.Template, o.Spec.Selector)
 	case *appsv1.ReplicaSet:
-		ctl.meta, ctl.template, ctl.selector = &o.ObjectMeta, &o.Spec.Template, o.Spec.Selector
+		add(&o.ObjectMeta, &o.Spec.Template, o.Spec.Selector)
 	case *appsv1.StatefulSet:
-		ctl.meta, ctl.template, ctl.selector = &o.ObjectMeta, &o.Spec.Template, o.Spec.Selector
+		add(&o.ObjectMeta, &o.Spec.Template, o.Spec.Selector)
 	case *appsv1.DaemonSet:
-		ctl.meta, ctl.template, ctl.selector = &o.ObjectMeta, &o.Spec.Template, o.Spec.Selector
+		add(&o.ObjectMeta, &o.Spec.Template, o.Spec.Selector)
 	case *batchv1.Job:
-		ctl.meta, ctl.template, ctl.selector = &o.ObjectMeta, &o.Spec.Template, o.Spec.Selector
-		if ctl.selector == nil {
-			ctl.selector = &metav1.LabelSelector{MatchLabels: map[string]string{legacyJobNameLabel: o.Name}}
+		add(&o.ObjectMeta, &o.Spec.Template, cmp.Or(o.Spec.Selector, &metav1.LabelSelector{MatchLabels: map[string]string{legacyJobNameLabel: o.Name}}))
+	case *manifest.Operated:
+		for i := 0; i < len(o.Sets) && (o.Kind != manifest.CronJobKind || options.CronJobs); i++ {
+			set := &o.Sets[i]
+			ctl := add(&o.Meta, &set.Template, set.Selector)
+			ctl.kind, ctl.name, ctl.replicas, ctl.set = o.Kind, set.Name, set.Replicas, set
 		}
-	default:
-		return nil
 	}
-	ctl.ownerKey = ownerKey{intake.NamespaceOr(ctl.meta.Namespace), reflect.TypeOf(e.Value).Elem().Name(), ctl.meta.Name}
-	return ctl
+	return all
 }
 
 const (
@@ -74,91 +89,67 @@ const (
 	daemonSetKind      = "DaemonSet"
 )
 
-// owners says which controller a pod belongs to: the one that owns it or, for a pod without an
-// owner, one whose selector matches it.
-type owners struct {
-	list    []*controller
-	byKey   map[ownerKey]*controller // a Deployment also under its ReplicaSets' keys
-	index   match.Index
-	adopted map[labelled]*controller
+func (ctl *controller) statefulSet() *appsv1.StatefulSet {
+	set, _ := ctl.Value.(*appsv1.StatefulSet)
+	return set
 }
 
-type labelled struct {
-	namespace string
-	labels    *intake.LabelSet
+func (ctl *controller) admit(p *intake.Pod) {
+	if o, operated := ctl.Value.(*manifest.Operated); p.Succeeded && operated && o.Ends {
+		ctl.done++
+	} else if !p.Finished() {
+		ctl.members = append(ctl.members, p)
+	}
 }
 
-func newOwners(entries []intake.Entry) *owners {
-	o := &owners{byKey: map[ownerKey]*controller{}, adopted: map[labelled]*controller{}}
-	var all []*controller
-	for _, e := range entries {
-		if ctl := newController(e); ctl != nil {
-			all, o.byKey[ctl.ownerKey] = append(all, ctl), ctl
+// alive counts the members that stand for a replica.
+func (ctl *controller) alive() (pods int) {
+	for _, p := range ctl.members {
+		// A StatefulSet cannot replace a pod until its name is free.
+		if !p.Terminating || ctl.statefulSet() != nil {
+			pods++
 		}
 	}
-	for _, ctl := range all {
-		if set, ok := ctl.Value.(*appsv1.ReplicaSet); ok {
-			if owner := intake.OwnerOf(ctl.meta); owner != nil && owner.Kind == "Deployment" {
-				if parent := o.byKey[ownerKey{ctl.namespace, owner.Kind, owner.Name}]; parent != nil {
-					parent.children, o.byKey[ctl.ownerKey] = append(parent.children, set), parent
-					continue
-				}
-			}
-		}
-		o.list = append(o.list, ctl)
-		o.index.Add(match.PodSelector{match.SelectorTerm(ctl.selector, ctl.namespace)})
-	}
-	return o
-}
-
-func (o *owners) of(p *intake.Pod) *controller {
-	if p.Meta.OwnerKind == "" {
-		if !o.index.Covers(p.Namespace) {
-			return nil
-		}
-		key := labelled{p.Namespace, p.Labels}
-		ctl, known := o.adopted[key]
-		if !known {
-			if found := o.index.Match(p.Namespace, p.Labels.Values, nil); len(found) > 0 {
-				ctl = o.list[found[0]]
-			}
-			o.adopted[key] = ctl
-		}
-		return ctl
-	}
-	ctl := o.byKey[ownerKey{p.Namespace, p.Meta.OwnerKind, p.Meta.OwnerName}]
-	if end := strings.LastIndexByte(p.Meta.OwnerName, '-'); ctl == nil && p.Meta.OwnerKind == "ReplicaSet" && end > 0 {
-		// A ReplicaSet that is not in the input is known by its name, <deployment>-<hash>.
-		return o.byKey[ownerKey{p.Namespace, "Deployment", p.Meta.OwnerName[:end]}]
-	}
-	return ctl
+	return pods
 }
 
 // missing returns how many replicas the controller has yet to create.
-func (ctl *controller) missing() int {
-	alive := 0
-	for _, p := range ctl.members {
-		// A StatefulSet cannot replace a pod until its name is free.
-		if !p.Terminating || ctl.kind == "StatefulSet" {
-			alive++
-		}
+func (ctl *controller) missing() int { return max(0, ctl.wanted-ctl.alive()-ctl.done) }
+
+// hashLabel returns the label by which the controller tells its templates' pods apart.
+func (ctl *controller) hashLabel() string {
+	switch {
+	case ctl.statefulSet() != nil:
+		return appsv1.StatefulSetRevisionLabel
+	case ctl.set != nil:
+		return intake.ArgoHashLabel
 	}
-	return max(0, intake.WantedReplicas(ctl.Value)-alive)
+	return appsv1.DefaultDeploymentUniqueLabelKey
 }
 
 // revision returns the label that marks pods of the controller's present template. Current is
 // false if no pod can be of it, and key is empty if any may be.
 func (ctl *controller) revision() (key, hash string, current bool) {
-	if set, ok := ctl.Value.(*appsv1.StatefulSet); ok && set.Status.UpdateRevision != "" {
-		return appsv1.StatefulSetRevisionLabel, set.Status.UpdateRevision, true
+	if set := ctl.statefulSet(); set != nil && set.Status.UpdateRevision != "" {
+		return ctl.hashLabel(), set.Status.UpdateRevision, true
 	}
 	for _, child := range ctl.children {
 		if equality.Semantic.DeepEqual(child.Spec.Template.Spec, ctl.template.Spec) && (!current || value.Of(child.Spec.Replicas) > 0) {
-			hash, current = child.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey], true
+			hash, current = child.Spec.Template.Labels[ctl.hashLabel()], true
 		}
 	}
 	if hash != "" {
-		key = appsv1.DefaultDeploymentUniqueLabelKey
+		key = ctl.hashLabel()
 	}
-	return key, hash, current || len(ctl.children) == 0 && !ctl.Overlay
+	// A side of a change, like an operator's object, lacks the defaults that a ReplicaSet's template has got.
+	return key, hash, current || ctl.Layer >= intake.Before || ctl.Layer == intake.Base && (len(ctl.children) == 0 || ctl.set != nil)
+}
+
+// ordinalOf returns a StatefulSet's pod's place among its replicas. It is negative for any other pod.
+func (ctl *controller) ordinalOf(p *intake.Pod) int {
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(p.Name, ctl.name+"-"))
+	if err != nil || ctl.statefulSet() == nil {
+		return -1
+	}
+	return ordinal - int(value.Of(ctl.statefulSet().Spec.Ordinals).Start)
 }

@@ -13,6 +13,13 @@ type Daemon struct {
 	Served  []int  // the hosts that have its pod
 }
 
+// HasHostPort reports whether two of its pods cannot share a node.
+func (d *Daemon) HasHostPort() bool {
+	return slices.ContainsFunc(d.Shape.Rules.Containers, func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort != 0 || d.Shape.Rules.HostNetwork })
+	})
+}
+
 func (c *gatherer) gatherDaemons() map[*controller]*Daemon {
 	daemons := map[*controller]*Daemon{}
 	for _, ctl := range c.owners.list {

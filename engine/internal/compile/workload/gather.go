@@ -2,10 +2,7 @@ package workload
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -21,14 +18,22 @@ type Options struct {
 	NoInjection     bool
 	MaxInjected     int
 	SkipControllers []string
+	Scale           Scale
+	CronJobs        bool // each has one run
 
 	Evicting bool // running pods may be evicted, so their order matters
 	Moving   bool // running pods may need another place
+	Failing  bool // with Moving: that would be because their node fails
 	Spares   []SpareRequest
 	// OneMore names a pod that is pending, or a controller that is to have a pending replica.
 	OneMore string
 	// Displaced names the nominated pods that have been found to have no place on their nodes.
 	Displaced map[string]bool
+	// Only, if it is not nil, names the only pods that are to be placed.
+	Only map[string]bool
+	// Revisions holds the controllers whose templates a change alters, by "Kind/namespace/name".
+	Revisions map[string]Revision
+	Rolling   bool // their pods still run, and are to be replaced
 }
 
 // A SpareRequest asks for a class that has no pods yet, shaped by Like or else by Requests.
@@ -48,6 +53,10 @@ type gatherer struct {
 	runtimes    map[string]*nodev1.RuntimeClass
 	priorities  []*schedulingv1.PriorityClass
 	limitRanges map[string][]*corev1.LimitRange // by namespace
+	quotas      map[string][]*quota             // likewise
+	claims      map[string]*corev1.PersistentVolumeClaim
+	charges     map[sizeKey]Charge
+	overQuota   map[*intake.Pod]string
 
 	templates   intake.Trusted
 	lastReplica map[string]int
@@ -60,15 +69,12 @@ func newGatherer(objects *intake.Inventory, cluster *hosts.Cluster, options Opti
 	c := &gatherer{
 		Pods: &Pods{
 			Running: make([][]Running, len(cluster.Hosts)), Promised: map[string]*corev1.PersistentVolumeClaimSpec{},
-			owners: newOwners(objects.Others),
+			owners: newOwners(objects.Others, options),
 		},
 		Findings: findings, objects: objects, cluster: cluster, options: options,
 		runtimes: intake.Keyed(objects, (*nodev1.RuntimeClass).GetName), priorities: intake.All[schedulingv1.PriorityClass](objects),
-		limitRanges: map[string][]*corev1.LimitRange{},
-		templates:   intake.NewTrusted(), lastReplica: map[string]int{}, boundTo: map[*intake.Pod]string{},
-	}
-	for _, r := range intake.All[corev1.LimitRange](objects) {
-		c.limitRanges[intake.NamespaceOr(r.Namespace)] = append(c.limitRanges[intake.NamespaceOr(r.Namespace)], r)
+		limitRanges: limitRangesOf(objects), quotas: map[string][]*quota{}, charges: map[sizeKey]Charge{}, overQuota: map[*intake.Pod]string{},
+		templates: intake.NewTrusted(), lastReplica: map[string]int{}, boundTo: map[*intake.Pod]string{},
 	}
 	return c
 }
@@ -76,9 +82,16 @@ func newGatherer(objects *intake.Inventory, cluster *hosts.Cluster, options Opti
 // Gather finds the pods of a problem.
 func Gather(objects *intake.Inventory, cluster *hosts.Cluster, options Options, findings *intake.Findings) *Pods {
 	c := newGatherer(objects, cluster, options, findings)
+	c.count()
+	c.warnOfCronJobs()
+	c.readQuotas()
 	pending := c.sortPods()
+	c.chargeNewPods(pending)
 	c.Injected = c.inject()
 	pending = append(pending, c.Injected...)
+	if options.Only != nil {
+		pending = slices.DeleteFunc(pending, func(p *intake.Pod) bool { return !options.Only[p.Key()] })
+	}
 	if options.OneMore != "" {
 		pending = c.withOneMore(pending)
 	}
@@ -91,6 +104,9 @@ func Gather(objects *intake.Inventory, cluster *hosts.Cluster, options Options, 
 	}
 	if options.Moving {
 		c.gatherMovers()
+	}
+	if options.Rolling {
+		c.gatherRollouts()
 	}
 	c.describeAll()
 	c.admit()
@@ -126,9 +142,6 @@ func (c *gatherer) sortPods() (pending []*intake.Pod) {
 		}
 		ctl := c.owners.of(p)
 		daemonic := ctl != nil && ctl.kind == daemonSetKind
-		if ctl != nil && !daemonic {
-			ctl.members = append(ctl.members, p)
-		}
 		if p.Node != "" && (h == nil || h.Name != p.Node) {
 			h = c.cluster.ByName[p.Node]
 			if h == nil {
@@ -137,7 +150,7 @@ func (c *gatherer) sortPods() (pending []*intake.Pod) {
 			}
 		}
 		switch {
-		case p.Node != "" && !h.Drained:
+		case p.Node != "" && !h.Drained && (!h.Down || c.Stays(p)):
 			c.run(p, h)
 			if daemonic && daemons[ctl] != nil {
 				daemons[ctl].Served = append(daemons[ctl].Served, h.Site)
@@ -145,6 +158,8 @@ func (c *gatherer) sortPods() (pending []*intake.Pod) {
 		case !c.Stays(p):
 			if p.Node != "" && h.Going {
 				c.Warn(intake.WarnNodeGoing, "node %s is being deleted, so its pods are placed again", h.Name)
+			} else if p.Node != "" && !h.Drained {
+				c.warnOfDelay(p)
 			}
 			pending = append(pending, successor(p))
 		}
@@ -161,9 +176,8 @@ func returns(p *intake.Pod, ctl *controller) bool {
 	if ctl == nil {
 		return true
 	}
-	ordinal, err := strconv.Atoi(strings.TrimPrefix(p.Name, ctl.name+"-"))
-	ordinal -= int(value.Of(ctl.Value.(*appsv1.StatefulSet).Spec.Ordinals).Start)
-	return err == nil && ordinal >= 0 && ordinal < intake.WantedReplicas(ctl.Value)
+	ordinal := ctl.ordinalOf(p)
+	return ordinal >= 0 && ordinal < ctl.wanted
 }
 
 func successor(p *intake.Pod) *intake.Pod {
@@ -180,6 +194,9 @@ func (c *gatherer) gatherMovers() {
 	for _, running := range c.Running {
 		for i := range running {
 			if r := &running[i]; !c.Stays(r.Pod.Pod) {
+				if c.options.Failing {
+					c.warnOfDelay(r.Pod.Pod)
+				}
 				r.Mover, c.Candidates = len(c.Candidates), append(c.Candidates, Candidate{Pod: Pod{Pod: successor(r.Pod.Pod)}, Standing: Standing{Role: Mover}})
 			}
 		}
@@ -190,6 +207,9 @@ func (c *gatherer) describeAll() {
 	for i := range c.Candidates {
 		cand := &c.Candidates[i]
 		c.describe(&cand.Pod, false)
+		if cand.Role == Replacement {
+			cand.Again = c.objects.Pod(cand.Namespace, cand.Name) != nil
+		}
 		if !cand.Shape.Placed {
 			cand.Shape.Placed = true
 			c.warnOfMissingClasses(cand.Shape)

@@ -69,7 +69,7 @@ func (c *gatherer) formGroups() {
 		}
 	}
 	for i := range c.Candidates {
-		if cand := &c.Candidates[i]; cand.Role != Spare {
+		if cand := &c.Candidates[i]; cand.Role == Pending || cand.Role == Mover {
 			join(&cand.Pod, true)
 			if cand.Role == Pending && len(cand.Shape.Rules.SchedulingGates) == 0 {
 				c.Groups[cand.Group].Replicas++
@@ -86,12 +86,12 @@ func (c *gatherer) formGroups() {
 }
 
 // ownerOf names a pod's controller, which need not be in the input. For a pod without one it gives only the namespace.
-func (c *gatherer) ownerOf(p *intake.Pod) ownerKey {
-	switch ctl := c.owners.of(p); {
+func (p *Pods) ownerOf(pod *intake.Pod) ownerKey {
+	switch ctl := p.owners.of(pod); {
 	case ctl != nil:
 		return ctl.ownerKey
-	case p.Meta.OwnerKind == "":
-		return ownerKey{namespace: p.Namespace}
+	case pod.Meta.OwnerKind == "":
+		return ownerKey{namespace: pod.Namespace}
 	}
-	return ownerKey{p.Namespace, p.Meta.OwnerKind, p.Workload()}
+	return ownerKey{pod.Namespace, pod.Meta.OwnerKind, pod.Workload()}
 }

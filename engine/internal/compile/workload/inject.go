@@ -28,7 +28,7 @@ func (c *gatherer) inject() []*intake.Pod {
 	}
 	counts, total, dropped := make([]int, len(c.owners.list)), 0, 0
 	for i, ctl := range c.owners.list {
-		if slices.ContainsFunc(c.options.SkipControllers, ctl.matches) {
+		if slices.ContainsFunc(c.options.SkipControllers, ctl.matches) || c.rolls(ctl) && ctl.statefulSet() == nil && ctl.alive() > 0 {
 			continue
 		}
 		counts[i] = ctl.missing()
@@ -46,18 +46,58 @@ func (c *gatherer) inject() []*intake.Pod {
 		c.Warn(intake.WarnInjectionCapped, "%d missing replicas are left out, beyond the cap of %d injected pods", dropped,
 			c.options.MaxInjected)
 	}
-	injected := make([]*intake.Pod, 0, total)
+	made := make([][]*intake.Pod, len(counts))
 	for i, ctl := range c.owners.list {
-		if counts[i] == 0 {
-			continue
+		if counts[i] > 0 {
+			made[i] = c.replicas(ctl, counts[i])
 		}
-		injection := Injection{Controller: ctl.String()}
-		for _, p := range c.replicas(ctl, counts[i]) {
-			injected, injection.Pods = append(injected, p), append(injection.Pods, p.Key())
-		}
-		c.Injections = append(c.Injections, injection)
 	}
-	return injected
+	c.holdToQuotas(made)
+	for i, pods := range made {
+		if len(pods) > 0 {
+			c.Injections = append(c.Injections, Injection{c.owners.list[i].String(), keysOf(pods)})
+		}
+	}
+	return slices.Concat(made...)
+}
+
+func keysOf(pods []*intake.Pod) []string {
+	keys := make([]string, len(pods))
+	for i, p := range pods {
+		keys[i] = p.Key()
+	}
+	return keys
+}
+
+// chargeNewPods counts against the quotas those pods of the input that have yet to be created.
+func (c *gatherer) chargeNewPods(pending []*intake.Pod) {
+	if len(c.quotas) == 0 {
+		return
+	}
+	for _, p := range slices.SortedFunc(slices.Values(pending), comparePods) {
+		if !exists(p) {
+			c.overQuota[p] = c.chargeOf(p).Take()
+		}
+	}
+}
+
+// holdToQuotas cuts off each controller's replicas where a quota refuses one. Controllers race for a quota, so they take turns.
+func (c *gatherer) holdToQuotas(made [][]*intake.Pod) {
+	var racing []int
+	for i, ctl := range c.owners.list {
+		if len(made[i]) > 0 && c.quotas[ctl.namespace] != nil {
+			racing = append(racing, i)
+		}
+	}
+	for turn := 0; len(racing) > 0; turn++ {
+		racing = slices.DeleteFunc(racing, func(i int) bool {
+			if why := c.chargeOf(made[i][turn]).Take(); why != "" {
+				c.Warn(intake.WarnOverQuota, "%s will not create %d of its replicas: %s", c.owners.list[i], len(made[i])-turn, why)
+				c.Uncreated, made[i] = append(c.Uncreated, Uncreated{made[i][turn:], why}), made[i][:turn]
+			}
+			return turn+1 >= len(made[i])
+		})
+	}
 }
 
 // replicas makes a controller's next n pods.
@@ -94,6 +134,9 @@ func (c *gatherer) replicas(ctl *controller, n int) []*intake.Pod {
 // model, since it shows what admission webhooks add to the template.
 func (c *gatherer) modelReplica(ctl *controller) intake.Pod {
 	key, hash, current := ctl.revision()
+	if c.options.Revisions != nil && c.options.Revisions[ctl.String()].Reshapes {
+		return c.revised(ctl)
+	}
 	var newest *intake.Pod
 	for _, p := range ctl.members {
 		if current && (key == "" || p.Labels.Values[key] == hash) &&
@@ -108,7 +151,7 @@ func (c *gatherer) modelReplica(ctl *controller) intake.Pod {
 	if key != "" {
 		labels[key] = hash
 	}
-	if ctl.kind == "Job" {
+	if ctl.kind == "Job" && ctl.set == nil {
 		labels[legacyJobNameLabel], labels[batchv1.JobNameLabel] = ctl.name, ctl.name
 	}
 	maps.Copy(labels, ctl.template.Labels)
@@ -117,13 +160,15 @@ func (c *gatherer) modelReplica(ctl *controller) intake.Pod {
 
 func (c *gatherer) fromTemplate(ctl *controller, labels map[string]string, spec corev1.PodSpec) intake.Pod {
 	spec.NodeName = ""
-	return *c.templates.Digest(&corev1.Pod{
+	p := c.templates.Digest(&corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: ctl.name, Namespace: ctl.namespace, GenerateName: ctl.name + "-", Labels: labels, Annotations: ctl.template.Annotations,
 			OwnerReferences: []metav1.OwnerReference{{Kind: ctl.kind, Name: ctl.name}},
 		},
 		Spec: spec,
 	})
+	c.withAdded(ctl, p)
+	return *p
 }
 
 // makeStateful gives a replica its own labels and claims in place of its model's.

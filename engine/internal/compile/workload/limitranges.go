@@ -13,6 +13,14 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
+func limitRangesOf(objects *intake.Inventory) map[string][]*corev1.LimitRange {
+	byNamespace := map[string][]*corev1.LimitRange{}
+	for _, r := range intake.All[corev1.LimitRange](objects) {
+		byNamespace[intake.NamespaceOr(r.Namespace)] = append(byNamespace[intake.NamespaceOr(r.Namespace)], r)
+	}
+	return byNamespace
+}
+
 // containerDefaults returns what LimitRanges give a container that states no request or no limit.
 func containerDefaults(ranges []*corev1.LimitRange) (requests, limits corev1.ResourceList) {
 	for _, r := range ranges {
@@ -28,41 +36,50 @@ func containerDefaults(ranges []*corev1.LimitRange) (requests, limits corev1.Res
 	return requests, limits
 }
 
-// admit finds the candidates that are yet to be created, and that a LimitRange would refuse.
+// admit finds the candidates that are yet to be created, and that a LimitRange or a quota would refuse.
 func (c *gatherer) admit() {
-	if len(c.limitRanges) == 0 {
+	if len(c.limitRanges)+len(c.quotas) == 0 {
 		return
 	}
 	verdicts := map[sizeKey]string{}
 	for i := range c.Candidates {
 		cand := &c.Candidates[i]
 		ranges := c.limitRanges[cand.Namespace]
-		exists := cand.Meta.Admitted && !cand.Again && c.objects.Pod(cand.Namespace, cand.Name) == cand.Pod.Pod
-		if ranges == nil || exists || cand.Name == bareSpare {
+		cand.Refused = c.overQuota[cand.Pod.Pod]
+		stored := cand.Meta.Admitted && !cand.Again && c.objects.Pod(cand.Namespace, cand.Name) == cand.Pod.Pod
+		if ranges == nil || stored || cand.Name == bareSpare {
 			continue
 		}
 		key := sizeKey{spec: cand.Spec, namespace: cand.Namespace}
 		if _, known := verdicts[key]; !known {
 			verdicts[key] = refusalOfSize(cand.Spec, ranges)
 		}
-		cand.Refused = cmp.Or(verdicts[key], c.refusalOfClaims(cand.Pod, ranges))
+		cand.Refused = cmp.Or(verdicts[key], c.refusalOfClaims(cand.Pod, ranges), cand.Refused)
 	}
 }
 
-func refusalOfSize(s *intake.Spec, ranges []*corev1.LimitRange) string {
+// defaulted returns a pod with the requests and limits that admission leaves it with.
+func defaulted(s *intake.Spec, ranges []*corev1.LimitRange) *corev1.Pod {
 	requests, limits := containerDefaults(ranges)
-	whole := &corev1.Pod{Spec: corev1.PodSpec{Containers: admitted(s.Containers, requests), InitContainers: admitted(s.InitContainers, requests)}}
+	fill := func(stated []intake.Container) []corev1.Container {
+		whole := admitted(stated, requests)
+		for i := range whole {
+			whole[i].Resources.Limits = withDefaults(stated[i].Limits, limits)
+		}
+		return whole
+	}
+	whole := &corev1.Pod{Spec: corev1.PodSpec{Containers: fill(s.Containers), InitContainers: fill(s.InitContainers)}}
 	if s.Resources != nil {
 		whole.Spec.Resources = &corev1.ResourceRequirements{Requests: podLevelRequests(s), Limits: s.Resources.Limits}
 	}
-	for i, stated := range slices.Concat(s.Containers, s.InitContainers) {
-		var got *corev1.ResourceRequirements
-		if i < len(s.Containers) {
-			got = &whole.Spec.Containers[i].Resources
-		} else {
-			got = &whole.Spec.InitContainers[i-len(s.Containers)].Resources
-		}
-		got.Limits = withDefaults(stated.Limits, limits)
+	return whole
+}
+
+func refusalOfSize(s *intake.Spec, ranges []*corev1.LimitRange) string {
+	_, limits := containerDefaults(ranges)
+	whole := defaulted(s, ranges)
+	for _, stated := range slices.Concat(whole.Spec.Containers, whole.Spec.InitContainers) {
+		got := stated.Resources
 		if why := outOfRange(ranges, corev1.LimitTypeContainer, "container "+stated.Name, got.Requests, got.Limits); why != "" {
 			return why
 		}

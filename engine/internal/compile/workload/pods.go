@@ -27,8 +27,10 @@ type Pods struct {
 
 	Injections []Injection
 	Injected   []*intake.Pod
+	Uncreated  []Uncreated
+	Rollouts   []Rollout
 	Promised   map[string]*corev1.PersistentVolumeClaimSpec // claims that StatefulSets have yet to create
-	Spares     []string                                     // for each of Options.Spares, what it is like: "Kind/namespace/name"
+	Spares     []SpareAnswer                                // as in Options
 	OneMore    string                                       // the pod that the option stands for; empty if none
 
 	owners *owners
@@ -94,6 +96,7 @@ const (
 	Pending Role = iota
 	Mover        // it runs, and needs a place only if its node goes
 	Spare
+	Replacement // a rollout will create it
 )
 
 // A Running pod is on a host.
@@ -106,6 +109,12 @@ type Running struct {
 type Injection struct {
 	Controller string
 	Pods       []string
+}
+
+// Uncreated are the replicas of one controller that a quota refuses.
+type Uncreated struct {
+	Pods []*intake.Pod
+	Why  string
 }
 
 // All yields the candidates, the daemons, and the running and awaited pods.

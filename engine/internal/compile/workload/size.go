@@ -9,6 +9,7 @@ import (
 	helpers "k8s.io/component-helpers/resource"
 
 	"github.com/stowage-project/stowage/engine/internal/intake"
+	"github.com/stowage-project/stowage/engine/internal/model"
 	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
@@ -17,6 +18,14 @@ type Size struct {
 	Index      int                 // in Pods.Sizes
 	List       corev1.ResourceList // it may hold zeros
 	BestEffort bool
+}
+
+// Amount returns how much of a resource the pod takes.
+func (s *Size) Amount(resource string) int64 {
+	if name := corev1.ResourceName(resource); name != corev1.ResourcePods {
+		return model.Amount(name, s.List[name])
+	}
+	return 1
 }
 
 type sizeKey struct {
@@ -35,15 +44,18 @@ func (c *gatherer) sizeOf(p *intake.Pod, running bool) *Size {
 	if known := c.sizes.get(p.Spec.Serial, key); known != nil {
 		return known
 	}
-	overhead := p.Spec.Overhead
-	if class := c.runtimes[value.Of(p.Spec.Rules.RuntimeClassName)]; len(overhead) == 0 && class != nil && class.Overhead != nil {
-		overhead = class.Overhead.PodFixed
-	}
 	defaults, _ := containerDefaults(c.limitRanges[key.namespace])
-	s := newSize(p.Spec, defaults, overhead, key.held)
+	s := newSize(p.Spec, defaults, c.overheadOf(p), key.held)
 	s.Index, c.Sizes = len(c.Sizes), append(c.Sizes, s)
 	c.sizes.put(p.Spec.Serial, key, s)
 	return s
+}
+
+func (c *gatherer) overheadOf(p *intake.Pod) corev1.ResourceList {
+	if class := c.runtimes[value.Of(p.Spec.Rules.RuntimeClassName)]; len(p.Spec.Overhead) == 0 && class != nil && class.Overhead != nil {
+		return class.Overhead.PodFixed
+	}
+	return p.Spec.Overhead
 }
 
 // withDefaults returns list with the entries that it lacks. It changes neither argument.

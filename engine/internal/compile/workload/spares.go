@@ -21,12 +21,19 @@ func (c *gatherer) withOneMore(pending []*intake.Pod) []*intake.Pod {
 		}
 		if at = slices.IndexFunc(pending, func(p *intake.Pod) bool { return c.owners.of(p) == ctl }); at < 0 {
 			at, pending = len(pending), append(pending, c.replicas(ctl, 1)...)
+			c.overQuota[pending[at]] = c.chargeOf(pending[at]).Take()
 		}
 	}
 	if at >= 0 {
 		c.OneMore = pending[at].Key()
 	}
 	return pending
+}
+
+// A SpareAnswer describes the pod that a SpareRequest asked for.
+type SpareAnswer struct {
+	Like   string // "Kind/namespace/name"
+	Charge Charge
 }
 
 // bareSpare names a spare that is only a size. No real pod can have the name.
@@ -51,7 +58,7 @@ func (c *gatherer) spare(s SpareRequest) (p *intake.Pod, like string) {
 				c.boundTo[&replica] = ctl.template.Spec.NodeName
 			}
 			if set, ok := ctl.Value.(*appsv1.StatefulSet); ok {
-				c.makeStateful(&replica, set, modelName, intake.WantedReplicas(set))
+				c.makeStateful(&replica, set, modelName, ctl.wanted)
 			}
 			return &replica, ctl.String()
 		}
@@ -72,6 +79,10 @@ func (c *gatherer) gatherSpares() {
 				"is %q, which names no pod or controller of the input (outside the default namespace, write namespace/name)", s.Like)
 			continue
 		}
-		c.Spares, c.Candidates = append(c.Spares, like), append(c.Candidates, Candidate{Pod: Pod{Pod: p}, Standing: Standing{Role: Spare}})
+		answer := SpareAnswer{Like: like}
+		if like != "" {
+			answer.Charge = c.chargeOf(p)
+		}
+		c.Spares, c.Candidates = append(c.Spares, answer), append(c.Candidates, Candidate{Pod: Pod{Pod: p}, Standing: Standing{Role: Spare}})
 	}
 }

@@ -38,6 +38,8 @@ func Object(value any) ([]manifest.Fault, []manifest.Warning) {
 		c.claimSpec("spec", &v.Spec)
 	case *corev1.LimitRange:
 		c.limitRange(v)
+	case *corev1.ResourceQuota:
+		c.quota(v)
 	case *appsv1.DaemonSet:
 		c.controller(&v.ObjectMeta, nil, v.Spec.Selector, &v.Spec.Template)
 	case *appsv1.Deployment:
@@ -86,6 +88,15 @@ func Object(value any) ([]manifest.Fault, []manifest.Warning) {
 	case *manifest.TidbCluster:
 		c.name(v.Namespace, v.Name)
 		c.labelKey("metadata.annotations["+manifest.TidbTopologyKeyAnnotation+"]", v.TopologyKey)
+	case *manifest.Autoscaler:
+		c.name(v.Namespace, v.Name)
+		c.required("spec.scaleTargetRef.kind", v.TargetKind)
+		c.required("spec.scaleTargetRef.name", v.TargetName)
+	case *manifest.WorkloadKind:
+		c.required("metadata.name", v.Name)
+	case *manifest.Operated:
+		c.operated(v)
+	case *manifest.Custom: // it is checked once it is known to be an Operated
 	default:
 		c.fail("", fmt.Sprintf("is a %T, which scheduling does not read", value))
 	}

@@ -12,7 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/manifest/finding"
+	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
 func (c *checker) controller(meta *metav1.ObjectMeta, replicas *int32, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
@@ -25,7 +27,7 @@ func (c *checker) controller(meta *metav1.ObjectMeta, replicas *int32, selector 
 	case len(c.faults) == before && !selects(selector, template.Labels):
 		c.fail("spec.selector", "does not match spec.template.metadata.labels")
 	}
-	c.template(template)
+	c.template("spec.template", template)
 }
 
 // selects applies a valid selector without building apimachinery's form of it.
@@ -45,8 +47,8 @@ func selects(selector *metav1.LabelSelector, labels map[string]string) bool {
 	return true
 }
 
-func (c *checker) template(template *corev1.PodTemplateSpec) {
-	c.in("spec.template")
+func (c *checker) template(path string, template *corev1.PodTemplateSpec) {
+	c.in(path)
 	c.labels("metadata.labels", template.Labels)
 	c.podAnnotations("metadata.annotations", template.Annotations)
 	c.podSpec(&template.Spec)
@@ -75,11 +77,56 @@ func (c *checker) job(job *batchv1.Job) {
 	c.atLeast("spec.parallelism", job.Spec.Parallelism, 0)
 	c.atLeast("spec.completions", job.Spec.Completions, 0)
 	c.labelSelector("spec.selector", job.Spec.Selector)
-	c.template(&job.Spec.Template)
+	c.template("spec.template", &job.Spec.Template)
 	c.atLeast("status.succeeded", &job.Status.Succeeded, 0)
 	if job.Spec.Scheduling != nil {
 		c.warn(finding.CodeNotModelled, "spec.scheduling", "is not modelled, so pods that it has yet to create are planned one by one")
 	}
+}
+
+func (c *checker) operated(o *manifest.Operated) {
+	c.name(o.Meta.Namespace, o.Meta.Name)
+	var names firstSeen[string]
+	for i := range o.Sets {
+		set := &o.Sets[i]
+		if own := strings.TrimPrefix(set.Name, o.Meta.Name); own != "" && !isLabelValue(own[1:]) {
+			c.fail(set.Path, "is of pods named "+finding.Quote(own[1:])+", and such a name "+labelValueRule)
+			continue
+		}
+		if names.add(set.Name) >= 0 {
+			c.fail(set.Path, "is of pods named "+finding.Quote(set.Name)+", as an earlier template is")
+		}
+		c.labelSelector("spec.selector", set.Selector)
+		c.template(set.Path, &set.Template)
+	}
+}
+
+func (c *checker) quota(quota *corev1.ResourceQuota) {
+	c.name(quota.Namespace, quota.Name)
+	before := c.mark()
+	for name, q := range quota.Spec.Hard {
+		if c.inKey("spec.hard", string(name)); q.Sign() < 0 {
+			c.fail("", "is "+q.String()+", must be at least 0")
+		}
+		c.out()
+	}
+	c.sortSince(before)
+	for _, scope := range quota.Spec.Scopes {
+		oneOf(c, "spec.scopes", scope, quotaScopes...)
+	}
+	for i, e := range value.Of(quota.Spec.ScopeSelector).MatchExpressions {
+		c.inItem("spec.scopeSelector.matchExpressions", i)
+		oneOf(c, "scopeName", e.ScopeName, quotaScopes...)
+		oneOf(c, "operator", e.Operator, corev1.ScopeSelectorOpIn, corev1.ScopeSelectorOpNotIn, corev1.ScopeSelectorOpExists,
+			corev1.ScopeSelectorOpDoesNotExist)
+		c.out()
+	}
+}
+
+var quotaScopes = []corev1.ResourceQuotaScope{
+	corev1.ResourceQuotaScopeTerminating, corev1.ResourceQuotaScopeNotTerminating, corev1.ResourceQuotaScopeBestEffort,
+	corev1.ResourceQuotaScopeNotBestEffort, corev1.ResourceQuotaScopePriorityClass, corev1.ResourceQuotaScopeCrossNamespacePodAffinity,
+	corev1.ResourceQuotaScopeVolumeAttributesClass,
 }
 
 func (c *checker) disruptionBudget(budget *policyv1.PodDisruptionBudget) {

@@ -51,7 +51,7 @@ REASON_NODE_PRESSURE: Reason
 REASON_NOT_ADMITTED: Reason
 
 class Plan(_message.Message):
-    __slots__ = ("nominations", "machines", "errors", "evictions", "warnings", "summary", "diagnoses", "relaxations", "injections", "headroom", "provisioners", "exposures")
+    __slots__ = ("nominations", "machines", "errors", "evictions", "warnings", "summary", "diagnoses", "relaxations", "injections", "headroom", "provisioners", "exposures", "workload_costs", "namespace_costs")
     NOMINATIONS_FIELD_NUMBER: _ClassVar[int]
     MACHINES_FIELD_NUMBER: _ClassVar[int]
     ERRORS_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +64,8 @@ class Plan(_message.Message):
     HEADROOM_FIELD_NUMBER: _ClassVar[int]
     PROVISIONERS_FIELD_NUMBER: _ClassVar[int]
     EXPOSURES_FIELD_NUMBER: _ClassVar[int]
+    WORKLOAD_COSTS_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_COSTS_FIELD_NUMBER: _ClassVar[int]
     nominations: _containers.RepeatedCompositeFieldContainer[Nomination]
     machines: _containers.RepeatedCompositeFieldContainer[Machine]
     errors: _containers.RepeatedCompositeFieldContainer[PodError]
@@ -76,7 +78,21 @@ class Plan(_message.Message):
     headroom: _containers.RepeatedCompositeFieldContainer[HeadroomResult]
     provisioners: _containers.RepeatedCompositeFieldContainer[_catalogue_pb2.Provisioner]
     exposures: _containers.RepeatedCompositeFieldContainer[Exposure]
-    def __init__(self, nominations: _Optional[_Iterable[_Union[Nomination, _Mapping]]] = ..., machines: _Optional[_Iterable[_Union[Machine, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[PodError, _Mapping]]] = ..., evictions: _Optional[_Iterable[_Union[Eviction, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., diagnoses: _Optional[_Iterable[_Union[Diagnosis, _Mapping]]] = ..., relaxations: _Optional[_Iterable[_Union[Relaxation, _Mapping]]] = ..., injections: _Optional[_Iterable[_Union[Injection, _Mapping]]] = ..., headroom: _Optional[_Iterable[_Union[HeadroomResult, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., exposures: _Optional[_Iterable[_Union[Exposure, _Mapping]]] = ...) -> None: ...
+    workload_costs: _containers.RepeatedCompositeFieldContainer[Cost]
+    namespace_costs: _containers.RepeatedCompositeFieldContainer[Cost]
+    def __init__(self, nominations: _Optional[_Iterable[_Union[Nomination, _Mapping]]] = ..., machines: _Optional[_Iterable[_Union[Machine, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[PodError, _Mapping]]] = ..., evictions: _Optional[_Iterable[_Union[Eviction, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., diagnoses: _Optional[_Iterable[_Union[Diagnosis, _Mapping]]] = ..., relaxations: _Optional[_Iterable[_Union[Relaxation, _Mapping]]] = ..., injections: _Optional[_Iterable[_Union[Injection, _Mapping]]] = ..., headroom: _Optional[_Iterable[_Union[HeadroomResult, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., exposures: _Optional[_Iterable[_Union[Exposure, _Mapping]]] = ..., workload_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., namespace_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ...) -> None: ...
+
+class Cost(_message.Message):
+    __slots__ = ("namespace", "workload", "pods", "price_per_hour")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    WORKLOAD_FIELD_NUMBER: _ClassVar[int]
+    PODS_FIELD_NUMBER: _ClassVar[int]
+    PRICE_PER_HOUR_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    workload: str
+    pods: int
+    price_per_hour: float
+    def __init__(self, namespace: _Optional[str] = ..., workload: _Optional[str] = ..., pods: _Optional[int] = ..., price_per_hour: _Optional[float] = ...) -> None: ...
 
 class Nomination(_message.Message):
     __slots__ = ("node", "pods", "workloads")

@@ -10,12 +10,23 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class Replicas(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    REPLICAS_UNSPECIFIED: _ClassVar[Replicas]
+    REPLICAS_CURRENT: _ClassVar[Replicas]
+    REPLICAS_MIN: _ClassVar[Replicas]
+    REPLICAS_MAX: _ClassVar[Replicas]
+
 class Effort(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     EFFORT_UNSPECIFIED: _ClassVar[Effort]
     EFFORT_FAST: _ClassVar[Effort]
     EFFORT_DEFAULT: _ClassVar[Effort]
     EFFORT_THOROUGH: _ClassVar[Effort]
+REPLICAS_UNSPECIFIED: Replicas
+REPLICAS_CURRENT: Replicas
+REPLICAS_MIN: Replicas
+REPLICAS_MAX: Replicas
 EFFORT_UNSPECIFIED: Effort
 EFFORT_FAST: Effort
 EFFORT_DEFAULT: Effort
@@ -70,7 +81,7 @@ class Copy(_message.Message):
     def __init__(self, name: _Optional[str] = ..., node_name: _Optional[str] = ...) -> None: ...
 
 class Options(_message.Message):
-    __slots__ = ("effort", "timeout", "drain", "drain_selectors", "ignore_preferences", "preempt", "check_memory_pressure", "check_disk_pressure", "check_pid_pressure", "injection", "allow_sample_catalogue", "strict", "headroom", "unsteered", "now", "no_spread", "max_shares")
+    __slots__ = ("effort", "timeout", "drain", "drain_selectors", "ignore_preferences", "preempt", "check_memory_pressure", "check_disk_pressure", "check_pid_pressure", "injection", "allow_sample_catalogue", "strict", "headroom", "unsteered", "now", "no_spread", "max_shares", "outage", "outage_selectors", "replicas", "cron_jobs")
     EFFORT_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_FIELD_NUMBER: _ClassVar[int]
     DRAIN_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +99,10 @@ class Options(_message.Message):
     NOW_FIELD_NUMBER: _ClassVar[int]
     NO_SPREAD_FIELD_NUMBER: _ClassVar[int]
     MAX_SHARES_FIELD_NUMBER: _ClassVar[int]
+    OUTAGE_FIELD_NUMBER: _ClassVar[int]
+    OUTAGE_SELECTORS_FIELD_NUMBER: _ClassVar[int]
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
+    CRON_JOBS_FIELD_NUMBER: _ClassVar[int]
     effort: Effort
     timeout: _duration_pb2.Duration
     drain: _containers.RepeatedScalarFieldContainer[str]
@@ -105,7 +120,11 @@ class Options(_message.Message):
     now: _timestamp_pb2.Timestamp
     no_spread: bool
     max_shares: _containers.RepeatedCompositeFieldContainer[MaxShare]
-    def __init__(self, effort: _Optional[_Union[Effort, str]] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., drain: _Optional[_Iterable[str]] = ..., drain_selectors: _Optional[_Iterable[str]] = ..., ignore_preferences: bool = ..., preempt: bool = ..., check_memory_pressure: bool = ..., check_disk_pressure: bool = ..., check_pid_pressure: bool = ..., injection: _Optional[_Union[InjectionOptions, _Mapping]] = ..., allow_sample_catalogue: bool = ..., strict: bool = ..., headroom: _Optional[_Iterable[_Union[Headroom, _Mapping]]] = ..., unsteered: bool = ..., now: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., no_spread: bool = ..., max_shares: _Optional[_Iterable[_Union[MaxShare, _Mapping]]] = ...) -> None: ...
+    outage: _containers.RepeatedScalarFieldContainer[str]
+    outage_selectors: _containers.RepeatedScalarFieldContainer[str]
+    replicas: Replicas
+    cron_jobs: bool
+    def __init__(self, effort: _Optional[_Union[Effort, str]] = ..., timeout: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., drain: _Optional[_Iterable[str]] = ..., drain_selectors: _Optional[_Iterable[str]] = ..., ignore_preferences: bool = ..., preempt: bool = ..., check_memory_pressure: bool = ..., check_disk_pressure: bool = ..., check_pid_pressure: bool = ..., injection: _Optional[_Union[InjectionOptions, _Mapping]] = ..., allow_sample_catalogue: bool = ..., strict: bool = ..., headroom: _Optional[_Iterable[_Union[Headroom, _Mapping]]] = ..., unsteered: bool = ..., now: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., no_spread: bool = ..., max_shares: _Optional[_Iterable[_Union[MaxShare, _Mapping]]] = ..., outage: _Optional[_Iterable[str]] = ..., outage_selectors: _Optional[_Iterable[str]] = ..., replicas: _Optional[_Union[Replicas, str]] = ..., cron_jobs: bool = ...) -> None: ...
 
 class MaxShare(_message.Message):
     __slots__ = ("key", "percent")

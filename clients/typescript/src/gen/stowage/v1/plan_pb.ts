@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file stowage/v1/plan.proto.
  */
 export const file_stowage_v1_plan: GenFile = /*@__PURE__*/
-  fileDesc("ChVzdG93YWdlL3YxL3BsYW4ucHJvdG8SCnN0b3dhZ2UudjEi/gMKBFBsYW4SKwoLbm9taW5hdGlvbnMYASADKAsyFi5zdG93YWdlLnYxLk5vbWluYXRpb24SJQoIbWFjaGluZXMYAiADKAsyEy5zdG93YWdlLnYxLk1hY2hpbmUSJAoGZXJyb3JzGAMgAygLMhQuc3Rvd2FnZS52MS5Qb2RFcnJvchInCglldmljdGlvbnMYBCADKAsyFC5zdG93YWdlLnYxLkV2aWN0aW9uEiUKCHdhcm5pbmdzGAUgAygLMhMuc3Rvd2FnZS52MS5XYXJuaW5nEiQKB3N1bW1hcnkYBiABKAsyEy5zdG93YWdlLnYxLlN1bW1hcnkSKAoJZGlhZ25vc2VzGAcgAygLMhUuc3Rvd2FnZS52MS5EaWFnbm9zaXMSKwoLcmVsYXhhdGlvbnMYCCADKAsyFi5zdG93YWdlLnYxLlJlbGF4YXRpb24SKQoKaW5qZWN0aW9ucxgJIAMoCzIVLnN0b3dhZ2UudjEuSW5qZWN0aW9uEiwKCGhlYWRyb29tGAogAygLMhouc3Rvd2FnZS52MS5IZWFkcm9vbVJlc3VsdBItCgxwcm92aXNpb25lcnMYCyADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEicKCWV4cG9zdXJlcxgMIAMoCzIULnN0b3dhZ2UudjEuRXhwb3N1cmUiVgoKTm9taW5hdGlvbhIMCgRub2RlGAEgASgJEgwKBHBvZHMYAiADKAkSLAoJd29ya2xvYWRzGAMgAygLMhkuc3Rvd2FnZS52MS5Xb3JrbG9hZFNoYXJlIroECgdNYWNoaW5lEgwKBG5hbWUYASABKAkSEwoLcHJvdmlzaW9uZXIYAiABKAkSFQoNaW5zdGFuY2VfdHlwZRgDIAEoCRIMCgR6b25lGAQgASgJEhUKDWNhcGFjaXR5X3R5cGUYBSABKAkSFgoOcHJpY2VfcGVyX2hvdXIYBiABKAESLwoGbGFiZWxzGAcgAygLMh8uc3Rvd2FnZS52MS5NYWNoaW5lLkxhYmVsc0VudHJ5EgwKBHBvZHMYCCADKAkSLQoMYWx0ZXJuYXRpdmVzGAkgAygLMhcuc3Rvd2FnZS52MS5BbHRlcm5hdGl2ZRI5CgthbGxvY2F0YWJsZRgKIAMoCzIkLnN0b3dhZ2UudjEuTWFjaGluZS5BbGxvY2F0YWJsZUVudHJ5EjUKCXJlcXVlc3RlZBgLIAMoCzIiLnN0b3dhZ2UudjEuTWFjaGluZS5SZXF1ZXN0ZWRFbnRyeRIsCgl3b3JrbG9hZHMYDCADKAsyGS5zdG93YWdlLnYxLldvcmtsb2FkU2hhcmUSFQoNaGVhZHJvb21fb25seRgNIAEoCBotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFsbG9jYXRhYmxlRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARowCg5SZXF1ZXN0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlMKC0FsdGVybmF0aXZlEhUKDWluc3RhbmNlX3R5cGUYASABKAkSFQoNY2FwYWNpdHlfdHlwZRgCIAEoCRIWCg5wcmljZV9wZXJfaG91chgDIAEoASK2AQoNV29ya2xvYWRTaGFyZRIRCgluYW1lc3BhY2UYASABKAkSDAoEbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRwb2RzGAQgASgFEjkKCHJlcXVlc3RzGAUgAygLMicuc3Rvd2FnZS52MS5Xb3JrbG9hZFNoYXJlLlJlcXVlc3RzRW50cnkaLwoNUmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIl8KCFBvZEVycm9yEgsKA3BvZBgBIAEoCRIiCgZyZWFzb24YAiABKA4yEi5zdG93YWdlLnYxLlJlYXNvbhIPCgdtZXNzYWdlGAMgASgJEhEKCWRpYWdub3NpcxgEIAEoBSKDAQoJRGlhZ25vc2lzEgoKAmlkGAEgASgFEgwKBHBvZHMYAiABKAUSNAoMcHJvdmlzaW9uZXJzGAMgAygLMh4uc3Rvd2FnZS52MS5Qcm92aXNpb25lclZlcmRpY3QSJgoFbm9kZXMYBCADKAsyFy5zdG93YWdlLnYxLk5vZGVWZXJkaWN0Il4KElByb3Zpc2lvbmVyVmVyZGljdBITCgtwcm92aXNpb25lchgBIAEoCRIiCgZyZWFzb24YAiABKA4yEi5zdG93YWdlLnYxLlJlYXNvbhIPCgdtZXNzYWdlGAMgASgJImAKC05vZGVWZXJkaWN0EiIKBnJlYXNvbhgBIAEoDjISLnN0b3dhZ2UudjEuUmVhc29uEg8KB21lc3NhZ2UYAiABKAkSDQoFY291bnQYAyABKAUSDQoFbm9kZXMYBCADKAkiJQoIRXZpY3Rpb24SCwoDcG9kGAEgASgJEgwKBG5vZGUYAiABKAkiKAoHV2FybmluZxIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkiLgoKUmVsYXhhdGlvbhILCgNwb2QYASABKAkSEwoLcHJlZmVyZW5jZXMYAiADKAkiLQoJSW5qZWN0aW9uEhIKCmNvbnRyb2xsZXIYASABKAkSDAoEcG9kcxgCIAMoCSJPCg5IZWFkcm9vbVJlc3VsdBIMCgRuYW1lGAEgASgJEg4KBndhbnRlZBgCIAEoBRIOCgZwbGFjZWQYAyABKAUSDwoHbWVzc2FnZRgEIAEoCSJvCghFeHBvc3VyZRIRCgluYW1lc3BhY2UYASABKAkSDAoEbmFtZRgCIAEoCRIQCghyZXBsaWNhcxgDIAEoBRIPCgdtYWNoaW5lGAQgASgJEgwKBHpvbmUYBSABKAkSEQoJc3BvdF9vbmx5GAYgASgIIm4KDkV4cG9zdXJlQ291bnRzEg4KBnNpbmdsZRgBIAEoBRISCgpyZXBsaWNhdGVkGAIgASgFEhMKC29uZV9tYWNoaW5lGAMgASgFEhAKCG9uZV96b25lGAQgASgFEhEKCXNwb3Rfb25seRgFIAEoBSKeAgoHU3VtbWFyeRIWCg5wcmljZV9wZXJfaG91chgBIAEoARIcChRsb3dlcl9ib3VuZF9wZXJfaG91chgCIAEoARIfChdoZWFkcm9vbV9wcmljZV9wZXJfaG91chgDIAEoARIRCgljdXRfc2hvcnQYBCABKAgSFgoOcG9kc19ub21pbmF0ZWQYBSABKAUSGAoQcG9kc19vbl9tYWNoaW5lcxgGIAEoBRIVCg1wb2RzX3VucGxhY2VkGAcgASgFEhAKCG1hY2hpbmVzGAggASgFEiwKCGV4cG9zdXJlGAkgASgLMhouc3Rvd2FnZS52MS5FeHBvc3VyZUNvdW50cxIgChhtYXhfc2hhcmVfcHJpY2VfcGVyX2hvdXIYCiABKAEq7QMKBlJlYXNvbhIWChJSRUFTT05fVU5TUEVDSUZJRUQQABIhCh1SRUFTT05fSU5TVUZGSUNJRU5UX1JFU09VUkNFUxABEhgKFFJFQVNPTl9OT0RFX0FGRklOSVRZEAISEAoMUkVBU09OX1RBSU5UEAMSFAoQUkVBU09OX0hPU1RfUE9SVBAEEhEKDVJFQVNPTl9WT0xVTUUQBRIXChNSRUFTT05fUE9EX0FGRklOSVRZEAYSHAoYUkVBU09OX1BPRF9BTlRJX0FGRklOSVRZEAcSGgoWUkVBU09OX1RPUE9MT0dZX1NQUkVBRBAIEhgKFFJFQVNPTl9MSU1JVF9SRUFDSEVEEAkSEwoPUkVBU09OX1NPTERfT1VUEAoSFQoRUkVBU09OX01JTl9WQUxVRVMQCxIQCgxSRUFTT05fR0FURUQQDBIWChJSRUFTT05fVU5TVVBQT1JURUQQDRITCg9SRUFTT05fREVBRExJTkUQDhIPCgtSRUFTT05fR0FORxAPEhsKF1JFQVNPTl9QTEFDRU1FTlRfUE9MSUNZEBASGgoWUkVBU09OX05PVEhJTkdfT0ZGRVJFRBAREhgKFFJFQVNPTl9OT0RFX1BSRVNTVVJFEBISFwoTUkVBU09OX05PVF9BRE1JVFRFRBATQj1aO2dpdGh1Yi5jb20vc3Rvd2FnZS1wcm9qZWN0L3N0b3dhZ2UvYXBpL3N0b3dhZ2UvdjE7c3Rvd2FnZXYxYgZwcm90bzM", [file_stowage_v1_catalogue]);
+  fileDesc("ChVzdG93YWdlL3YxL3BsYW4ucHJvdG8SCnN0b3dhZ2UudjEi0wQKBFBsYW4SKwoLbm9taW5hdGlvbnMYASADKAsyFi5zdG93YWdlLnYxLk5vbWluYXRpb24SJQoIbWFjaGluZXMYAiADKAsyEy5zdG93YWdlLnYxLk1hY2hpbmUSJAoGZXJyb3JzGAMgAygLMhQuc3Rvd2FnZS52MS5Qb2RFcnJvchInCglldmljdGlvbnMYBCADKAsyFC5zdG93YWdlLnYxLkV2aWN0aW9uEiUKCHdhcm5pbmdzGAUgAygLMhMuc3Rvd2FnZS52MS5XYXJuaW5nEiQKB3N1bW1hcnkYBiABKAsyEy5zdG93YWdlLnYxLlN1bW1hcnkSKAoJZGlhZ25vc2VzGAcgAygLMhUuc3Rvd2FnZS52MS5EaWFnbm9zaXMSKwoLcmVsYXhhdGlvbnMYCCADKAsyFi5zdG93YWdlLnYxLlJlbGF4YXRpb24SKQoKaW5qZWN0aW9ucxgJIAMoCzIVLnN0b3dhZ2UudjEuSW5qZWN0aW9uEiwKCGhlYWRyb29tGAogAygLMhouc3Rvd2FnZS52MS5IZWFkcm9vbVJlc3VsdBItCgxwcm92aXNpb25lcnMYCyADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEicKCWV4cG9zdXJlcxgMIAMoCzIULnN0b3dhZ2UudjEuRXhwb3N1cmUSKAoOd29ya2xvYWRfY29zdHMYDSADKAsyEC5zdG93YWdlLnYxLkNvc3QSKQoPbmFtZXNwYWNlX2Nvc3RzGA4gAygLMhAuc3Rvd2FnZS52MS5Db3N0IlEKBENvc3QSEQoJbmFtZXNwYWNlGAEgASgJEhAKCHdvcmtsb2FkGAIgASgJEgwKBHBvZHMYAyABKAUSFgoOcHJpY2VfcGVyX2hvdXIYBCABKAEiVgoKTm9taW5hdGlvbhIMCgRub2RlGAEgASgJEgwKBHBvZHMYAiADKAkSLAoJd29ya2xvYWRzGAMgAygLMhkuc3Rvd2FnZS52MS5Xb3JrbG9hZFNoYXJlIroECgdNYWNoaW5lEgwKBG5hbWUYASABKAkSEwoLcHJvdmlzaW9uZXIYAiABKAkSFQoNaW5zdGFuY2VfdHlwZRgDIAEoCRIMCgR6b25lGAQgASgJEhUKDWNhcGFjaXR5X3R5cGUYBSABKAkSFgoOcHJpY2VfcGVyX2hvdXIYBiABKAESLwoGbGFiZWxzGAcgAygLMh8uc3Rvd2FnZS52MS5NYWNoaW5lLkxhYmVsc0VudHJ5EgwKBHBvZHMYCCADKAkSLQoMYWx0ZXJuYXRpdmVzGAkgAygLMhcuc3Rvd2FnZS52MS5BbHRlcm5hdGl2ZRI5CgthbGxvY2F0YWJsZRgKIAMoCzIkLnN0b3dhZ2UudjEuTWFjaGluZS5BbGxvY2F0YWJsZUVudHJ5EjUKCXJlcXVlc3RlZBgLIAMoCzIiLnN0b3dhZ2UudjEuTWFjaGluZS5SZXF1ZXN0ZWRFbnRyeRIsCgl3b3JrbG9hZHMYDCADKAsyGS5zdG93YWdlLnYxLldvcmtsb2FkU2hhcmUSFQoNaGVhZHJvb21fb25seRgNIAEoCBotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFsbG9jYXRhYmxlRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARowCg5SZXF1ZXN0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlMKC0FsdGVybmF0aXZlEhUKDWluc3RhbmNlX3R5cGUYASABKAkSFQoNY2FwYWNpdHlfdHlwZRgCIAEoCRIWCg5wcmljZV9wZXJfaG91chgDIAEoASK2AQoNV29ya2xvYWRTaGFyZRIRCgluYW1lc3BhY2UYASABKAkSDAoEbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRwb2RzGAQgASgFEjkKCHJlcXVlc3RzGAUgAygLMicuc3Rvd2FnZS52MS5Xb3JrbG9hZFNoYXJlLlJlcXVlc3RzRW50cnkaLwoNUmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIl8KCFBvZEVycm9yEgsKA3BvZBgBIAEoCRIiCgZyZWFzb24YAiABKA4yEi5zdG93YWdlLnYxLlJlYXNvbhIPCgdtZXNzYWdlGAMgASgJEhEKCWRpYWdub3NpcxgEIAEoBSKDAQoJRGlhZ25vc2lzEgoKAmlkGAEgASgFEgwKBHBvZHMYAiABKAUSNAoMcHJvdmlzaW9uZXJzGAMgAygLMh4uc3Rvd2FnZS52MS5Qcm92aXNpb25lclZlcmRpY3QSJgoFbm9kZXMYBCADKAsyFy5zdG93YWdlLnYxLk5vZGVWZXJkaWN0Il4KElByb3Zpc2lvbmVyVmVyZGljdBITCgtwcm92aXNpb25lchgBIAEoCRIiCgZyZWFzb24YAiABKA4yEi5zdG93YWdlLnYxLlJlYXNvbhIPCgdtZXNzYWdlGAMgASgJImAKC05vZGVWZXJkaWN0EiIKBnJlYXNvbhgBIAEoDjISLnN0b3dhZ2UudjEuUmVhc29uEg8KB21lc3NhZ2UYAiABKAkSDQoFY291bnQYAyABKAUSDQoFbm9kZXMYBCADKAkiJQoIRXZpY3Rpb24SCwoDcG9kGAEgASgJEgwKBG5vZGUYAiABKAkiKAoHV2FybmluZxIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkiLgoKUmVsYXhhdGlvbhILCgNwb2QYASABKAkSEwoLcHJlZmVyZW5jZXMYAiADKAkiLQoJSW5qZWN0aW9uEhIKCmNvbnRyb2xsZXIYASABKAkSDAoEcG9kcxgCIAMoCSJPCg5IZWFkcm9vbVJlc3VsdBIMCgRuYW1lGAEgASgJEg4KBndhbnRlZBgCIAEoBRIOCgZwbGFjZWQYAyABKAUSDwoHbWVzc2FnZRgEIAEoCSJvCghFeHBvc3VyZRIRCgluYW1lc3BhY2UYASABKAkSDAoEbmFtZRgCIAEoCRIQCghyZXBsaWNhcxgDIAEoBRIPCgdtYWNoaW5lGAQgASgJEgwKBHpvbmUYBSABKAkSEQoJc3BvdF9vbmx5GAYgASgIIm4KDkV4cG9zdXJlQ291bnRzEg4KBnNpbmdsZRgBIAEoBRISCgpyZXBsaWNhdGVkGAIgASgFEhMKC29uZV9tYWNoaW5lGAMgASgFEhAKCG9uZV96b25lGAQgASgFEhEKCXNwb3Rfb25seRgFIAEoBSKeAgoHU3VtbWFyeRIWCg5wcmljZV9wZXJfaG91chgBIAEoARIcChRsb3dlcl9ib3VuZF9wZXJfaG91chgCIAEoARIfChdoZWFkcm9vbV9wcmljZV9wZXJfaG91chgDIAEoARIRCgljdXRfc2hvcnQYBCABKAgSFgoOcG9kc19ub21pbmF0ZWQYBSABKAUSGAoQcG9kc19vbl9tYWNoaW5lcxgGIAEoBRIVCg1wb2RzX3VucGxhY2VkGAcgASgFEhAKCG1hY2hpbmVzGAggASgFEiwKCGV4cG9zdXJlGAkgASgLMhouc3Rvd2FnZS52MS5FeHBvc3VyZUNvdW50cxIgChhtYXhfc2hhcmVfcHJpY2VfcGVyX2hvdXIYCiABKAEq7QMKBlJlYXNvbhIWChJSRUFTT05fVU5TUEVDSUZJRUQQABIhCh1SRUFTT05fSU5TVUZGSUNJRU5UX1JFU09VUkNFUxABEhgKFFJFQVNPTl9OT0RFX0FGRklOSVRZEAISEAoMUkVBU09OX1RBSU5UEAMSFAoQUkVBU09OX0hPU1RfUE9SVBAEEhEKDVJFQVNPTl9WT0xVTUUQBRIXChNSRUFTT05fUE9EX0FGRklOSVRZEAYSHAoYUkVBU09OX1BPRF9BTlRJX0FGRklOSVRZEAcSGgoWUkVBU09OX1RPUE9MT0dZX1NQUkVBRBAIEhgKFFJFQVNPTl9MSU1JVF9SRUFDSEVEEAkSEwoPUkVBU09OX1NPTERfT1VUEAoSFQoRUkVBU09OX01JTl9WQUxVRVMQCxIQCgxSRUFTT05fR0FURUQQDBIWChJSRUFTT05fVU5TVVBQT1JURUQQDRITCg9SRUFTT05fREVBRExJTkUQDhIPCgtSRUFTT05fR0FORxAPEhsKF1JFQVNPTl9QTEFDRU1FTlRfUE9MSUNZEBASGgoWUkVBU09OX05PVEhJTkdfT0ZGRVJFRBAREhgKFFJFQVNPTl9OT0RFX1BSRVNTVVJFEBISFwoTUkVBU09OX05PVF9BRE1JVFRFRBATQj1aO2dpdGh1Yi5jb20vc3Rvd2FnZS1wcm9qZWN0L3N0b3dhZ2UvYXBpL3N0b3dhZ2UvdjE7c3Rvd2FnZXYxYgZwcm90bzM", [file_stowage_v1_catalogue]);
 
 /**
  * Where pods go and what to launch, or a fragment of that. Pods are named "namespace/name". Each
@@ -104,6 +104,21 @@ export type Plan = Message<"stowage.v1.Plan"> & {
    * @generated from field: repeated stowage.v1.Exposure exposures = 12;
    */
   exposures: Exposure[];
+
+  /**
+   * The price by workload, the dearest first. A machine's whole price is divided among its pods, by the
+   * largest share that each takes of any one resource.
+   *
+   * @generated from field: repeated stowage.v1.Cost workload_costs = 13;
+   */
+  workloadCosts: Cost[];
+
+  /**
+   * The same by namespace.
+   *
+   * @generated from field: repeated stowage.v1.Cost namespace_costs = 14;
+   */
+  namespaceCosts: Cost[];
 };
 
 /**
@@ -112,6 +127,48 @@ export type Plan = Message<"stowage.v1.Plan"> & {
  */
 export const PlanSchema: GenMessage<Plan> = /*@__PURE__*/
   messageDesc(file_stowage_v1_plan, 0);
+
+/**
+ * A part of a plan's price.
+ *
+ * @generated from message stowage.v1.Cost
+ */
+export type Cost = Message<"stowage.v1.Cost"> & {
+  /**
+   * The namespace; empty for the machines that are for headroom alone.
+   *
+   * @generated from field: string namespace = 1;
+   */
+  namespace: string;
+
+  /**
+   * As in WorkloadShare; empty in the sum for a namespace.
+   *
+   * @generated from field: string workload = 2;
+   */
+  workload: string;
+
+  /**
+   * Its pods on new machines.
+   *
+   * @generated from field: int32 pods = 3;
+   */
+  pods: number;
+
+  /**
+   * Its part.
+   *
+   * @generated from field: double price_per_hour = 4;
+   */
+  pricePerHour: number;
+};
+
+/**
+ * Describes the message stowage.v1.Cost.
+ * Use `create(CostSchema)` to create a new message.
+ */
+export const CostSchema: GenMessage<Cost> = /*@__PURE__*/
+  messageDesc(file_stowage_v1_plan, 1);
 
 /**
  * Pods for a machine that is already there.
@@ -146,7 +203,7 @@ export type Nomination = Message<"stowage.v1.Nomination"> & {
  * Use `create(NominationSchema)` to create a new message.
  */
 export const NominationSchema: GenMessage<Nomination> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 1);
+  messageDesc(file_stowage_v1_plan, 2);
 
 /**
  * A machine to launch.
@@ -252,7 +309,7 @@ export type Machine = Message<"stowage.v1.Machine"> & {
  * Use `create(MachineSchema)` to create a new message.
  */
 export const MachineSchema: GenMessage<Machine> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 2);
+  messageDesc(file_stowage_v1_plan, 3);
 
 /**
  * A stand-in for a machine.
@@ -287,7 +344,7 @@ export type Alternative = Message<"stowage.v1.Alternative"> & {
  * Use `create(AlternativeSchema)` to create a new message.
  */
 export const AlternativeSchema: GenMessage<Alternative> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 3);
+  messageDesc(file_stowage_v1_plan, 4);
 
 /**
  * The pods of one workload and size on one machine.
@@ -336,7 +393,7 @@ export type WorkloadShare = Message<"stowage.v1.WorkloadShare"> & {
  * Use `create(WorkloadShareSchema)` to create a new message.
  */
 export const WorkloadShareSchema: GenMessage<WorkloadShare> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 4);
+  messageDesc(file_stowage_v1_plan, 5);
 
 /**
  * A pod without a place.
@@ -378,7 +435,7 @@ export type PodError = Message<"stowage.v1.PodError"> & {
  * Use `create(PodErrorSchema)` to create a new message.
  */
 export const PodErrorSchema: GenMessage<PodError> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 5);
+  messageDesc(file_stowage_v1_plan, 6);
 
 /**
  * Why some like pods have no place.
@@ -420,7 +477,7 @@ export type Diagnosis = Message<"stowage.v1.Diagnosis"> & {
  * Use `create(DiagnosisSchema)` to create a new message.
  */
 export const DiagnosisSchema: GenMessage<Diagnosis> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 6);
+  messageDesc(file_stowage_v1_plan, 7);
 
 /**
  * What one provisioner says to a pod.
@@ -455,7 +512,7 @@ export type ProvisionerVerdict = Message<"stowage.v1.ProvisionerVerdict"> & {
  * Use `create(ProvisionerVerdictSchema)` to create a new message.
  */
 export const ProvisionerVerdictSchema: GenMessage<ProvisionerVerdict> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 7);
+  messageDesc(file_stowage_v1_plan, 8);
 
 /**
  * What a group of nodes says to a pod.
@@ -497,7 +554,7 @@ export type NodeVerdict = Message<"stowage.v1.NodeVerdict"> & {
  * Use `create(NodeVerdictSchema)` to create a new message.
  */
 export const NodeVerdictSchema: GenMessage<NodeVerdict> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 8);
+  messageDesc(file_stowage_v1_plan, 9);
 
 /**
  * A running pod that makes way for one of higher priority.
@@ -525,7 +582,7 @@ export type Eviction = Message<"stowage.v1.Eviction"> & {
  * Use `create(EvictionSchema)` to create a new message.
  */
 export const EvictionSchema: GenMessage<Eviction> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 9);
+  messageDesc(file_stowage_v1_plan, 10);
 
 /**
  * Something in the input that deserves a look.
@@ -553,7 +610,7 @@ export type Warning = Message<"stowage.v1.Warning"> & {
  * Use `create(WarningSchema)` to create a new message.
  */
 export const WarningSchema: GenMessage<Warning> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 10);
+  messageDesc(file_stowage_v1_plan, 11);
 
 /**
  * A pod placed against some of its preferences.
@@ -581,7 +638,7 @@ export type Relaxation = Message<"stowage.v1.Relaxation"> & {
  * Use `create(RelaxationSchema)` to create a new message.
  */
 export const RelaxationSchema: GenMessage<Relaxation> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 11);
+  messageDesc(file_stowage_v1_plan, 12);
 
 /**
  * Replicas that a controller has yet to create.
@@ -609,7 +666,7 @@ export type Injection = Message<"stowage.v1.Injection"> & {
  * Use `create(InjectionSchema)` to create a new message.
  */
 export const InjectionSchema: GenMessage<Injection> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 12);
+  messageDesc(file_stowage_v1_plan, 13);
 
 /**
  * The room kept for one Headroom.
@@ -651,7 +708,7 @@ export type HeadroomResult = Message<"stowage.v1.HeadroomResult"> & {
  * Use `create(HeadroomResultSchema)` to create a new message.
  */
 export const HeadroomResultSchema: GenMessage<HeadroomResult> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 13);
+  messageDesc(file_stowage_v1_plan, 14);
 
 /**
  * A workload that one failure would take down whole: the pods of one controller, or else those with
@@ -708,7 +765,7 @@ export type Exposure = Message<"stowage.v1.Exposure"> & {
  * Use `create(ExposureSchema)` to create a new message.
  */
 export const ExposureSchema: GenMessage<Exposure> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 14);
+  messageDesc(file_stowage_v1_plan, 15);
 
 /**
  * Counts of the workloads that have a pod in a plan. Running replicas count.
@@ -757,7 +814,7 @@ export type ExposureCounts = Message<"stowage.v1.ExposureCounts"> & {
  * Use `create(ExposureCountsSchema)` to create a new message.
  */
 export const ExposureCountsSchema: GenMessage<ExposureCounts> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 15);
+  messageDesc(file_stowage_v1_plan, 16);
 
 /**
  * A plan's totals.
@@ -841,7 +898,7 @@ export type Summary = Message<"stowage.v1.Summary"> & {
  * Use `create(SummarySchema)` to create a new message.
  */
 export const SummarySchema: GenMessage<Summary> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 16);
+  messageDesc(file_stowage_v1_plan, 17);
 
 /**
  * Why a pod has no place, or why a node or provisioner turns it away. More values may be added.
@@ -983,7 +1040,7 @@ export enum Reason {
   NODE_PRESSURE = 18,
 
   /**
-   * The API server would refuse to create it, as for a LimitRange.
+   * The API server would refuse to create it, as for a LimitRange or a ResourceQuota.
    *
    * @generated from enum value: REASON_NOT_ADMITTED = 19;
    */

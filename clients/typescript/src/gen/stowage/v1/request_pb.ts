@@ -14,7 +14,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file stowage/v1/request.proto.
  */
 export const file_stowage_v1_request: GenFile = /*@__PURE__*/
-  fileDesc("ChhzdG93YWdlL3YxL3JlcXVlc3QucHJvdG8SCnN0b3dhZ2UudjEiqAIKDFNvbHZlUmVxdWVzdBIhCgVub2RlcxgBIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiAKBHBvZHMYAiADKAsyEi5zdG93YWdlLnYxLk9iamVjdBInCgtkYWVtb25fc2V0cxgDIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiMKB29iamVjdHMYBCADKAsyEi5zdG93YWdlLnYxLk9iamVjdBItCgxwcm92aXNpb25lcnMYBSADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEjAKDmluc3RhbmNlX3R5cGVzGAYgAygLMhguc3Rvd2FnZS52MS5JbnN0YW5jZVR5cGUSJAoHb3B0aW9ucxgHIAEoCzITLnN0b3dhZ2UudjEuT3B0aW9ucyLTAQoGT2JqZWN0EhIKCHByb3RvYnVmGAEgASgMSAASJwoEanNvbhgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3RIABIOCgR0ZXh0GAMgASgJSAASDgoEZmlsZRgIIAEoDEgAEhMKC2FwaV92ZXJzaW9uGAQgASgJEgwKBGtpbmQYBSABKAkSDgoGc291cmNlGAYgASgJEiAKBmNvcGllcxgHIAMoCzIQLnN0b3dhZ2UudjEuQ29weRIPCgdvdmVybGF5GAkgASgIQgYKBGZvcm0iJwoEQ29weRIMCgRuYW1lGAEgASgJEhEKCW5vZGVfbmFtZRgCIAEoCSKIBAoHT3B0aW9ucxIiCgZlZmZvcnQYASABKA4yEi5zdG93YWdlLnYxLkVmZm9ydBIqCgd0aW1lb3V0GAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEg0KBWRyYWluGAMgAygJEhcKD2RyYWluX3NlbGVjdG9ycxgEIAMoCRIaChJpZ25vcmVfcHJlZmVyZW5jZXMYBSABKAgSDwoHcHJlZW1wdBgGIAEoCBIdChVjaGVja19tZW1vcnlfcHJlc3N1cmUYByABKAgSGwoTY2hlY2tfZGlza19wcmVzc3VyZRgIIAEoCBIaChJjaGVja19waWRfcHJlc3N1cmUYCSABKAgSLwoJaW5qZWN0aW9uGAogASgLMhwuc3Rvd2FnZS52MS5JbmplY3Rpb25PcHRpb25zEh4KFmFsbG93X3NhbXBsZV9jYXRhbG9ndWUYCyABKAgSDgoGc3RyaWN0GAwgASgIEiYKCGhlYWRyb29tGA0gAygLMhQuc3Rvd2FnZS52MS5IZWFkcm9vbRIRCgl1bnN0ZWVyZWQYDiABKAgSJwoDbm93GA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCglub19zcHJlYWQYECABKAgSKAoKbWF4X3NoYXJlcxgRIAMoCzIULnN0b3dhZ2UudjEuTWF4U2hhcmUiKAoITWF4U2hhcmUSCwoDa2V5GAEgASgJEg8KB3BlcmNlbnQYAiABKAEiUAoQSW5qZWN0aW9uT3B0aW9ucxIQCghkaXNhYmxlZBgBIAEoCBIQCghtYXhfcG9kcxgCIAEoBRIYChBza2lwX2NvbnRyb2xsZXJzGAMgAygJIp8BCghIZWFkcm9vbRIMCgRuYW1lGAEgASgJEhAKCHJlcGxpY2FzGAIgASgFEjQKCHJlcXVlc3RzGAMgAygLMiIuc3Rvd2FnZS52MS5IZWFkcm9vbS5SZXF1ZXN0c0VudHJ5EgwKBGxpa2UYBCABKAkaLwoNUmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBKloKBkVmZm9ydBIWChJFRkZPUlRfVU5TUEVDSUZJRUQQABIPCgtFRkZPUlRfRkFTVBABEhIKDkVGRk9SVF9ERUZBVUxUEAISEwoPRUZGT1JUX1RIT1JPVUdIEANCPVo7Z2l0aHViLmNvbS9zdG93YWdlLXByb2plY3Qvc3Rvd2FnZS9hcGkvc3Rvd2FnZS92MTtzdG93YWdldjFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_stowage_v1_catalogue]);
+  fileDesc("ChhzdG93YWdlL3YxL3JlcXVlc3QucHJvdG8SCnN0b3dhZ2UudjEiqAIKDFNvbHZlUmVxdWVzdBIhCgVub2RlcxgBIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiAKBHBvZHMYAiADKAsyEi5zdG93YWdlLnYxLk9iamVjdBInCgtkYWVtb25fc2V0cxgDIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiMKB29iamVjdHMYBCADKAsyEi5zdG93YWdlLnYxLk9iamVjdBItCgxwcm92aXNpb25lcnMYBSADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEjAKDmluc3RhbmNlX3R5cGVzGAYgAygLMhguc3Rvd2FnZS52MS5JbnN0YW5jZVR5cGUSJAoHb3B0aW9ucxgHIAEoCzITLnN0b3dhZ2UudjEuT3B0aW9ucyLTAQoGT2JqZWN0EhIKCHByb3RvYnVmGAEgASgMSAASJwoEanNvbhgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3RIABIOCgR0ZXh0GAMgASgJSAASDgoEZmlsZRgIIAEoDEgAEhMKC2FwaV92ZXJzaW9uGAQgASgJEgwKBGtpbmQYBSABKAkSDgoGc291cmNlGAYgASgJEiAKBmNvcGllcxgHIAMoCzIQLnN0b3dhZ2UudjEuQ29weRIPCgdvdmVybGF5GAkgASgIQgYKBGZvcm0iJwoEQ29weRIMCgRuYW1lGAEgASgJEhEKCW5vZGVfbmFtZRgCIAEoCSLtBAoHT3B0aW9ucxIiCgZlZmZvcnQYASABKA4yEi5zdG93YWdlLnYxLkVmZm9ydBIqCgd0aW1lb3V0GAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEg0KBWRyYWluGAMgAygJEhcKD2RyYWluX3NlbGVjdG9ycxgEIAMoCRIaChJpZ25vcmVfcHJlZmVyZW5jZXMYBSABKAgSDwoHcHJlZW1wdBgGIAEoCBIdChVjaGVja19tZW1vcnlfcHJlc3N1cmUYByABKAgSGwoTY2hlY2tfZGlza19wcmVzc3VyZRgIIAEoCBIaChJjaGVja19waWRfcHJlc3N1cmUYCSABKAgSLwoJaW5qZWN0aW9uGAogASgLMhwuc3Rvd2FnZS52MS5JbmplY3Rpb25PcHRpb25zEh4KFmFsbG93X3NhbXBsZV9jYXRhbG9ndWUYCyABKAgSDgoGc3RyaWN0GAwgASgIEiYKCGhlYWRyb29tGA0gAygLMhQuc3Rvd2FnZS52MS5IZWFkcm9vbRIRCgl1bnN0ZWVyZWQYDiABKAgSJwoDbm93GA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCglub19zcHJlYWQYECABKAgSKAoKbWF4X3NoYXJlcxgRIAMoCzIULnN0b3dhZ2UudjEuTWF4U2hhcmUSDgoGb3V0YWdlGBIgAygJEhgKEG91dGFnZV9zZWxlY3RvcnMYEyADKAkSJgoIcmVwbGljYXMYFCABKA4yFC5zdG93YWdlLnYxLlJlcGxpY2FzEhEKCWNyb25fam9icxgVIAEoCCIoCghNYXhTaGFyZRILCgNrZXkYASABKAkSDwoHcGVyY2VudBgCIAEoASJQChBJbmplY3Rpb25PcHRpb25zEhAKCGRpc2FibGVkGAEgASgIEhAKCG1heF9wb2RzGAIgASgFEhgKEHNraXBfY29udHJvbGxlcnMYAyADKAkinwEKCEhlYWRyb29tEgwKBG5hbWUYASABKAkSEAoIcmVwbGljYXMYAiABKAUSNAoIcmVxdWVzdHMYAyADKAsyIi5zdG93YWdlLnYxLkhlYWRyb29tLlJlcXVlc3RzRW50cnkSDAoEbGlrZRgEIAEoCRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEqXgoIUmVwbGljYXMSGAoUUkVQTElDQVNfVU5TUEVDSUZJRUQQABIUChBSRVBMSUNBU19DVVJSRU5UEAESEAoMUkVQTElDQVNfTUlOEAISEAoMUkVQTElDQVNfTUFYEAMqWgoGRWZmb3J0EhYKEkVGRk9SVF9VTlNQRUNJRklFRBAAEg8KC0VGRk9SVF9GQVNUEAESEgoORUZGT1JUX0RFRkFVTFQQAhITCg9FRkZPUlRfVEhPUk9VR0gQA0I9WjtnaXRodWIuY29tL3N0b3dhZ2UtcHJvamVjdC9zdG93YWdlL2FwaS9zdG93YWdlL3YxO3N0b3dhZ2V2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_stowage_v1_catalogue]);
 
 /**
  * A cluster, what may be launched for it, and how to plan. The order of objects never matters.
@@ -227,7 +227,7 @@ export type Options = Message<"stowage.v1.Options"> & {
 
   /**
    * Label selectors, as kubectl writes them, for further nodes to drain. No machine that one of
-   * them would select is launched, so a zone's selector asks what happens if the zone is lost.
+   * them would select is launched. For a failure, see `outage`.
    *
    * @generated from field: repeated string drain_selectors = 4;
    */
@@ -327,6 +327,35 @@ export type Options = Message<"stowage.v1.Options"> & {
    * @generated from field: repeated stowage.v1.MaxShare max_shares = 17;
    */
   maxShares: MaxShare[];
+
+  /**
+   * Names of nodes that fail. They stay in the cluster, tainted, so they are still spread domains and
+   * count against limits. Their pods are placed again, as for `drain`.
+   *
+   * @generated from field: repeated string outage = 18;
+   */
+  outage: string[];
+
+  /**
+   * Label selectors for further nodes that fail. No machine that one of them would select is launched.
+   *
+   * @generated from field: repeated string outage_selectors = 19;
+   */
+  outageSelectors: string[];
+
+  /**
+   * Where between its autoscaler's bounds each workload is taken to be.
+   *
+   * @generated from field: stowage.v1.Replicas replicas = 20;
+   */
+  replicas: Replicas;
+
+  /**
+   * Plan for one run of each CronJob that is not suspended.
+   *
+   * @generated from field: bool cron_jobs = 21;
+   */
+  cronJobs: boolean;
 };
 
 /**
@@ -366,7 +395,7 @@ export const MaxShareSchema: GenMessage<MaxShare> = /*@__PURE__*/
   messageDesc(file_stowage_v1_request, 4);
 
 /**
- * Controls the planning of replicas that Deployments, ReplicaSets, StatefulSets and Jobs still lack.
+ * Controls the planning of replicas that controllers and operators have yet to create.
  *
  * @generated from message stowage.v1.InjectionOptions
  */
@@ -443,6 +472,47 @@ export const HeadroomSchema: GenMessage<Headroom> = /*@__PURE__*/
   messageDesc(file_stowage_v1_request, 6);
 
 /**
+ * A choice between the bounds of a HorizontalPodAutoscaler, a ScaledObject or Ray's autoscaler.
+ *
+ * @generated from enum stowage.v1.Replicas
+ */
+export enum Replicas {
+  /**
+   * The same as REPLICAS_CURRENT.
+   *
+   * @generated from enum value: REPLICAS_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The stated count, held between the bounds.
+   *
+   * @generated from enum value: REPLICAS_CURRENT = 1;
+   */
+  CURRENT = 1,
+
+  /**
+   * The lower bound.
+   *
+   * @generated from enum value: REPLICAS_MIN = 2;
+   */
+  MIN = 2,
+
+  /**
+   * The upper bound.
+   *
+   * @generated from enum value: REPLICAS_MAX = 3;
+   */
+  MAX = 3,
+}
+
+/**
+ * Describes the enum stowage.v1.Replicas.
+ */
+export const ReplicasSchema: GenEnum<Replicas> = /*@__PURE__*/
+  enumDesc(file_stowage_v1_request, 0);
+
+/**
  * How much work the search does. It is counted in steps, so plans are repeatable, and more effort
  * never gives a worse plan, before it is spread.
  *
@@ -482,5 +552,5 @@ export enum Effort {
  * Describes the enum stowage.v1.Effort.
  */
 export const EffortSchema: GenEnum<Effort> = /*@__PURE__*/
-  enumDesc(file_stowage_v1_request, 0);
+  enumDesc(file_stowage_v1_request, 1);
 

@@ -6,10 +6,14 @@ import type { GenFile, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { ConsolidateRequestSchema, ConsolidationSchema } from "./consolidation_pb.js";
 import { file_stowage_v1_consolidation } from "./consolidation_pb.js";
+import type { DiffReportSchema, DiffRequestSchema } from "./diff_pb.js";
+import { file_stowage_v1_diff } from "./diff_pb.js";
 import type { PlanSchema } from "./plan_pb.js";
 import { file_stowage_v1_plan } from "./plan_pb.js";
 import type { SolveRequestSchema } from "./request_pb.js";
 import { file_stowage_v1_request } from "./request_pb.js";
+import type { SurvivalReportSchema, SurviveRequestSchema } from "./survival_pb.js";
+import { file_stowage_v1_survival } from "./survival_pb.js";
 import type { CapacityReportSchema, CapacityRequestSchema, ExplainRequestSchema, ExplanationSchema } from "./whatif_pb.js";
 import { file_stowage_v1_whatif } from "./whatif_pb.js";
 
@@ -17,7 +21,7 @@ import { file_stowage_v1_whatif } from "./whatif_pb.js";
  * Describes the file stowage/v1/solver.proto.
  */
 export const file_stowage_v1_solver: GenFile = /*@__PURE__*/
-  fileDesc("ChdzdG93YWdlL3YxL3NvbHZlci5wcm90bxIKc3Rvd2FnZS52MTKXAgoNU29sdmVyU2VydmljZRI1CgVTb2x2ZRIYLnN0b3dhZ2UudjEuU29sdmVSZXF1ZXN0GhAuc3Rvd2FnZS52MS5QbGFuMAESSgoLQ29uc29saWRhdGUSHi5zdG93YWdlLnYxLkNvbnNvbGlkYXRlUmVxdWVzdBoZLnN0b3dhZ2UudjEuQ29uc29saWRhdGlvbjABEkMKCENhcGFjaXR5Ehsuc3Rvd2FnZS52MS5DYXBhY2l0eVJlcXVlc3QaGi5zdG93YWdlLnYxLkNhcGFjaXR5UmVwb3J0Ej4KB0V4cGxhaW4SGi5zdG93YWdlLnYxLkV4cGxhaW5SZXF1ZXN0Ghcuc3Rvd2FnZS52MS5FeHBsYW5hdGlvbkI9WjtnaXRodWIuY29tL3N0b3dhZ2UtcHJvamVjdC9zdG93YWdlL2FwaS9zdG93YWdlL3YxO3N0b3dhZ2V2MWIGcHJvdG8z", [file_stowage_v1_consolidation, file_stowage_v1_plan, file_stowage_v1_request, file_stowage_v1_whatif]);
+  fileDesc("ChdzdG93YWdlL3YxL3NvbHZlci5wcm90bxIKc3Rvd2FnZS52MTKXAgoNU29sdmVyU2VydmljZRI1CgVTb2x2ZRIYLnN0b3dhZ2UudjEuU29sdmVSZXF1ZXN0GhAuc3Rvd2FnZS52MS5QbGFuMAESSgoLQ29uc29saWRhdGUSHi5zdG93YWdlLnYxLkNvbnNvbGlkYXRlUmVxdWVzdBoZLnN0b3dhZ2UudjEuQ29uc29saWRhdGlvbjABEkMKCENhcGFjaXR5Ehsuc3Rvd2FnZS52MS5DYXBhY2l0eVJlcXVlc3QaGi5zdG93YWdlLnYxLkNhcGFjaXR5UmVwb3J0Ej4KB0V4cGxhaW4SGi5zdG93YWdlLnYxLkV4cGxhaW5SZXF1ZXN0Ghcuc3Rvd2FnZS52MS5FeHBsYW5hdGlvbjKPAQoNV2hhdElmU2VydmljZRI5CgREaWZmEhcuc3Rvd2FnZS52MS5EaWZmUmVxdWVzdBoWLnN0b3dhZ2UudjEuRGlmZlJlcG9ydDABEkMKB1N1cnZpdmUSGi5zdG93YWdlLnYxLlN1cnZpdmVSZXF1ZXN0Ghouc3Rvd2FnZS52MS5TdXJ2aXZhbFJlcG9ydDABQj1aO2dpdGh1Yi5jb20vc3Rvd2FnZS1wcm9qZWN0L3N0b3dhZ2UvYXBpL3N0b3dhZ2UvdjE7c3Rvd2FnZXYxYgZwcm90bzM", [file_stowage_v1_consolidation, file_stowage_v1_diff, file_stowage_v1_plan, file_stowage_v1_request, file_stowage_v1_survival, file_stowage_v1_whatif]);
 
 /**
  * Makes Kubernetes scheduling decisions. Every method reads only its request and keeps nothing,
@@ -72,4 +76,36 @@ export const SolverService: GenService<{
   },
 }> = /*@__PURE__*/
   serviceDesc(file_stowage_v1_solver, 0);
+
+/**
+ * Answers what would happen. It is served wherever SolverService is, and on the same terms. A reply's
+ * fragments merge as Solve's do.
+ *
+ * @generated from service stowage.v1.WhatIfService
+ */
+export const WhatIfService: GenService<{
+  /**
+   * Says what a change does to the cost and to pods' places, and plays its rollouts. The last fragment
+   * holds delta_per_hour; without it there is no answer.
+   *
+   * @generated from rpc stowage.v1.WhatIfService.Diff
+   */
+  diff: {
+    methodKind: "server_streaming";
+    input: typeof DiffRequestSchema;
+    output: typeof DiffReportSchema;
+  },
+  /**
+   * Tries the failure of each zone, of all spot capacity and of each node. The last fragment holds
+   * pods_unplaced; without it there is no answer.
+   *
+   * @generated from rpc stowage.v1.WhatIfService.Survive
+   */
+  survive: {
+    methodKind: "server_streaming";
+    input: typeof SurviveRequestSchema;
+    output: typeof SurvivalReportSchema;
+  },
+}> = /*@__PURE__*/
+  serviceDesc(file_stowage_v1_solver, 1);
 

@@ -1,0 +1,81 @@
+package workload
+
+import (
+	"cmp"
+
+	"github.com/stowage-project/stowage/engine/internal/intake"
+	"github.com/stowage-project/stowage/engine/internal/manifest"
+)
+
+// A Scale says where between its autoscaler's bounds a workload is taken to be.
+type Scale int
+
+// The scales.
+const (
+	AsStated Scale = iota
+	AtMinimum
+	AtMaximum
+)
+
+// count gives each controller its members, and works out how many it wants.
+func (c *gatherer) count() {
+	if len(c.owners.list) > 0 {
+		for _, p := range c.objects.Pods {
+			if ctl := c.owners.of(p); ctl != nil && ctl.kind != daemonSetKind {
+				ctl.admit(p)
+			}
+		}
+	}
+	autoscalers := c.readAutoscalers()
+	for _, ctl := range c.owners.list {
+		replicas, each, bounds := int(*cmp.Or(ctl.replicas, new(int32(1)))), 1, autoscalers[ctl.object()]
+		if ctl.set != nil {
+			if each = int(ctl.set.Each); bounds == nil || !ctl.set.Scales {
+				bounds = ctl.set.Bounds
+			}
+		}
+		switch {
+		case ctl.meta.DeletionTimestamp != nil:
+			replicas = 0
+		case bounds == nil || bounds.Paused:
+		case replicas == 0 && bounds.Min > 0 && !bounds.KEDA: // which turns a HorizontalPodAutoscaler off
+		case c.options.Scale == AtMinimum:
+			replicas = int(bounds.Min)
+		case c.options.Scale == AtMaximum:
+			replicas = int(bounds.Max)
+		default:
+			if ctl.replicas == nil { // applying it leaves the count as the autoscaler has set it
+				replicas = max(1, ctl.alive()/max(1, each))
+			}
+			replicas = min(max(replicas, int(bounds.Min)), int(bounds.Max))
+		}
+		ctl.wanted = replicas * each
+	}
+}
+
+// readAutoscalers returns the one in force for each object. KEDA works through an autoscaler of its own making.
+func (c *gatherer) readAutoscalers() map[ownerKey]*manifest.Autoscaler {
+	byTarget := map[ownerKey]*manifest.Autoscaler{}
+	for _, a := range intake.All[manifest.Autoscaler](c.objects) {
+		target := ownerKey{a.Namespace, a.TargetKind, a.TargetName}
+		switch rival := byTarget[target]; {
+		case rival == nil || a.KEDA && !rival.KEDA:
+			byTarget[target] = a
+		case a.KEDA == rival.KEDA:
+			c.Warn(intake.WarnNotModelled, "%s and %s both scale %s; the plan follows the first", manifest.Describe(rival), manifest.Describe(a), target)
+		}
+		if c.options.Scale != AsStated && c.owners.byKey[target] == nil && c.owners.objects[target] == nil {
+			c.Warn(intake.WarnMissingObject, "%s scales %s, which is no workload of the input, so its bounds add no pods", manifest.Describe(a), target)
+		}
+	}
+	return byTarget
+}
+
+func (c *gatherer) warnOfCronJobs() {
+	for _, o := range intake.All[manifest.Operated](c.objects) {
+		// In a cluster, the runs that are under way are in the input as Jobs.
+		if o.Kind == manifest.CronJobKind && !c.options.CronJobs && o.Meta.UID == "" {
+			c.Warn(intake.WarnSkippedKind, "%s: its pods are not planned for; --cron-jobs plans for one run", manifest.Describe(o))
+		}
+	}
+}
