@@ -147,14 +147,17 @@ func (d *differ) changedObjects() (machines, other bool) {
 	return other || !slices.Equal(d.sides[0].Daemons, d.sides[1].Daemons), other
 }
 
+// mostNoise is the share of a plan's price by which that of a nearly equal input is taken to differ by chance, if its bound allows as much.
+const mostNoise = 0.01
+
 // launchDelta returns how much more the machines to launch cost after the change.
 //
 // Two plans differ by the search's noise, which may be far more than a small change costs. So the pods that both
-// sides have are planned once, and each side adds its own to that plan. The result is then held within what
-// the two sides' own plans and bounds prove, so the less noise there is, the nearer it comes to their difference.
+// sides have are planned once, and each side adds its own to that plan. That packs worse than starting
+// afresh, so the result is held to within the noise of what the two sides' own plans differ by.
 func (d *differ) launchDelta(machinesChange bool) (float64, error) {
 	before, after := d.sides[0], d.sides[1]
-	b, a := before.plan.Summary, after.plan.Summary
+	afresh := after.plan.Summary.PricePerHour - before.plan.Summary.PricePerHour
 	common := map[string]bool{}
 	for name, kind := range before.Pending {
 		if after.Pending[name] == kind {
@@ -162,7 +165,7 @@ func (d *differ) launchDelta(machinesChange bool) (float64, error) {
 		}
 	}
 	if machinesChange || len(common) == 0 || before.Exact && after.Exact {
-		return a.PricePerHour - b.PricePerHour, nil
+		return afresh, nil
 	}
 	core, err := before.planned, error(nil)
 	if len(common) < len(before.Pending) {
@@ -177,11 +180,11 @@ func (d *differ) launchDelta(machinesChange bool) (float64, error) {
 			return 0, err
 		}
 		if added[i] = p.plan.Summary; added[i].PodsUnplaced != s.plan.Summary.PodsUnplaced {
-			return a.PricePerHour - b.PricePerHour, nil
+			return afresh, nil
 		}
 	}
-	delta := added[1].PricePerHour - added[0].PricePerHour
-	return min(max(delta, a.LowerBoundPerHour-b.PricePerHour), a.PricePerHour-b.LowerBoundPerHour), nil
+	noise := func(s side) float64 { return min(s.gap(), mostNoise*s.plan.Summary.PricePerHour) }
+	return min(max(added[1].PricePerHour-added[0].PricePerHour, afresh-noise(after)), afresh+noise(before)), nil
 }
 
 // freedByChange returns how much more consolidation saves after the change, on the nodes that it takes pods from.

@@ -157,11 +157,11 @@ func (d *differ) divide(report *DiffReport, delta float64, other bool) {
 		delta = min(delta, 0)
 	}
 	report.DeltaPerHour = roundPrice(delta)
-	rest, left := rest+report.DeltaPerHour, report.DeltaPerHour
+	if !other {
+		shareOut(changed, rest+report.DeltaPerHour)
+	}
+	left := report.DeltaPerHour
 	for _, a := range changed {
-		if !other && weight > 0 {
-			a.worth += rest * a.weight / weight
-		}
 		a.DeltaPerHour = roundPrice(a.worth)
 		left = roundPrice(left - a.DeltaPerHour)
 		report.Workloads = append(report.Workloads, a.Change)
@@ -171,6 +171,34 @@ func (d *differ) divide(report *DiffReport, delta float64, other bool) {
 		report.OtherDeltaPerHour, report.Workloads[0].DeltaPerHour = 0, roundPrice(report.Workloads[0].DeltaPerHour+left)
 	}
 	report.Namespaces = byNamespace(report.Workloads)
+}
+
+// shareOut adds an amount to the accounts' worth, so that as few as can be change their sign: it first brings those
+// of the other sign towards zero, and gives what is then left to the others.
+func shareOut(all []*account, amount float64) {
+	var opposed, weight float64
+	along := slices.DeleteFunc(slices.Clone(all), func(a *account) bool { return a.worth*amount < 0 || a.weight == 0 })
+	if len(along) == 0 {
+		along = all
+	}
+	for _, a := range all {
+		if a.worth*amount < 0 {
+			opposed -= a.worth
+		}
+	}
+	for _, a := range all {
+		if a.worth*amount < 0 {
+			a.worth *= max(0, 1-amount/opposed)
+		}
+	}
+	for _, a := range along {
+		weight += a.weight
+	}
+	for _, a := range along {
+		if math.Abs(amount) > math.Abs(opposed) && weight > 0 {
+			a.worth += (amount - opposed) * a.weight / weight
+		}
+	}
 }
 
 func byEffect(a, b Change) int {

@@ -159,7 +159,6 @@ func (f *Failure) noteDown(w *workload.Workload, reason Reason, message string) 
 func (j *job) failEachNode() (failures []Failure) {
 	stage, tried := rehearse.New(j.ctx, constraint.NewState(j.Rules)), map[string]int{}
 	s := stage.State
-	var d *diagnoser
 	for node := 0; node < len(s.Nodes) && !j.expired(); node++ {
 		key := likeness(s.Problem, node)
 		if at, known := tried[key]; known {
@@ -168,6 +167,7 @@ func (j *job) failEachNode() (failures []Failure) {
 		}
 		stage.Fail(node)
 		f := Failure{Kind: FailureNode, Name: s.Sites[node].Name, Nodes: 1, Machines: s.Score().Machines, PricePerHour: s.Currency(s.Price())}
+		var d *diagnoser
 		down := map[*model.Class]int{}
 		for _, o := range s.Nodes[node].Occupants {
 			if o.Moves == nil {

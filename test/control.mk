@@ -5,6 +5,8 @@
 on_bed = $(GO) test -C test/control -tags e2e -timeout 0 $(TESTFLAGS)
 
 PODS ?= 300
+# The first whose days have at least 1,000 pods at their peak.
+SEEDS ?= 1 3 5
 
 bed: ## Run a local cluster with Karpenter until Ctrl-C, and print its kubeconfig.
 	$(on_bed) -run '^TestBed$$' -by-hand
@@ -19,4 +21,4 @@ control-check: ## Test the controller under kills, outages and failed launches, 
 	$(on_bed) -v -parallel 3 -long
 
 day: ## Play three days under Karpenter alone and under the controller. It takes hours.
-	$(on_bed) -v -parallel 3 -run '^TestDay$$' -day-seeds 3
+	$(on_bed) -v -parallel 3 -run '^TestDay$$' -day-seeds '$(SEEDS)'

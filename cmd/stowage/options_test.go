@@ -26,6 +26,7 @@ func TestEveryOptionHasAFlag(t *testing.T) {
 		"--no-injection", "--max-injected-pods=7", "--skip-controller=a/b", "--skip-controller=Job/a/c",
 		"--drain=ip-10-0-0-1.ec2.internal", "--drain=n1,n2",
 		"--drain=zone=a,tier=b", "--drain=!gpu", "--drain=zone in (a,b)", "--drain=karpenter.sh/nodepool",
+		"--outage=n3", "--outage=zone=c", "--replicas=max", "--cron-jobs",
 		"--headroom=3:shop/web", "--headroom=burst=2:cpu=4, nvidia.com/gpu=1",
 	}); err != nil {
 		t.Fatal(err)
@@ -43,6 +44,7 @@ func TestEveryOptionHasAFlag(t *testing.T) {
 		Injection:      &stowagev1.InjectionOptions{Disabled: true, MaxPods: 7, SkipControllers: []string{"a/b", "Job/a/c"}},
 		Drain:          []string{"ip-10-0-0-1.ec2.internal", "n1", "n2"},
 		DrainSelectors: []string{"zone=a,tier=b", "!gpu", "zone in (a,b)", "karpenter.sh/nodepool"},
+		Outage:         []string{"n3"}, OutageSelectors: []string{"zone=c"}, Replicas: stowagev1.Replicas_REPLICAS_MAX, CronJobs: true,
 		Headroom: []*stowagev1.Headroom{
 			{Name: "shop/web", Replicas: 3, Like: "shop/web"},
 			{Name: "burst", Replicas: 2, Requests: map[string]string{"cpu": "4", "nvidia.com/gpu": "1"}},

@@ -11,7 +11,7 @@ var table = []*Kind{
 	row("ReplicaSet", "replicasets.apps", "v1", Namespaced, controller, read("spec.replicas")),
 	row("StatefulSet", "statefulsets.apps", "v1", Namespaced, controller, statefulSet),
 	row("Job", "jobs.batch", "v1", Namespaced, controller, job),
-	row("CronJob", "cronjobs.batch", "v1", foreseeing, read("spec.suspend"), in("spec.jobTemplate", metadata, controller, job)),
+	row("CronJob", "cronjobs.batch", "v1", foreseeing, read("spec.suspend"), in("spec.jobTemplate", metadata, controller, read("spec.parallelism spec.completions"))),
 	row("Rollout", "rollouts.argoproj.io", "v1alpha1", foreseeing, controller, argoRollout),
 	row("HorizontalPodAutoscaler", "horizontalpodautoscalers.autoscaling", "v2 v1 v2beta2 v2beta1", foreseeing, podAutoscaler),
 	row("ScaledObject", "scaledobjects.keda.sh", "v1alpha1", foreseeing, scaledObject),

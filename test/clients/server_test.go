@@ -59,7 +59,7 @@ func (b binary) testAnswers(t *testing.T) {
 			j := solveJob(t, c.path, address)
 			j.Method, j.Subject, j.AsModels = c.method, c.subject, c.asModels
 			if c.method == "diff" {
-				j.After = solveJob(t, "../../examples/change/after.yaml").Path
+				j.After = solveJob(t, "testdata/change.yaml").Path
 			}
 			want := answer(t, callGo, j)
 			inEachLanguage(t, func(t *testing.T, call caller) { expectAll(t, call(t, j), want) })

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -16,7 +17,7 @@ import (
 )
 
 var (
-	daySeeds    = flag.Int("day-seeds", 0, "how many days TestDay plays on each side")
+	daySeeds    = flag.String("day-seeds", "", "the days that TestDay plays on each side")
 	dayWorkload = flag.String("day-workload", "services-850", "the services of TestDay, at their mean size")
 )
 
@@ -36,7 +37,7 @@ type day struct {
 
 // TestDay plays the same days under Karpenter alone and under stowage, and prints a table.
 func TestDay(t *testing.T) {
-	if *daySeeds == 0 {
+	if *daySeeds == "" {
 		t.Skip("make day runs this")
 	}
 	var mu sync.Mutex
@@ -46,7 +47,11 @@ func TestDay(t *testing.T) {
 		fmt.Println("| Seed | Side | Peak pods | $/h | Evicted | Median wait | 99th percentile | Steps cut off |")
 		fmt.Println("| --: | --- | --: | --: | --: | --: | --: | --: |\n" + strings.Join(rows, "\n"))
 	})
-	for seed := 1; seed <= *daySeeds; seed++ {
+	for text := range strings.FieldsSeq(*daySeeds) {
+		seed, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, side := range []string{"Karpenter", "stowage"} {
 			t.Run(fmt.Sprintf("%s-%d", side, seed), func(t *testing.T) {
 				t.Parallel()
@@ -54,7 +59,7 @@ func TestDay(t *testing.T) {
 				if side == "stowage" {
 					b.Control(t)
 				}
-				d := play(t, b, b.NewDemand(t, "shop", *dayWorkload, uint64(seed)))
+				d := play(t, b, b.NewDemand(t, "shop", *dayWorkload, seed))
 				mu.Lock()
 				defer mu.Unlock()
 				rows = append(rows, fmt.Sprintf("| %d | %s | %d | %.2f | %d | %s | %s | %d |",

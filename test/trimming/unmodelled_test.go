@@ -42,7 +42,7 @@ func TestEveryUnmodelledFieldIsNamedInTheAnswer(t *testing.T) {
 			if _, inPod, isTemplate := strings.Cut(path, "template."); isTemplate { // templates and pods share their code
 				kind, path = "Pod", inPod
 			}
-			if k.Name != "CronJob" && !slices.ContainsFunc(shown[kind], func(p string) bool { return strings.HasPrefix(path+".", p+".") }) {
+			if !slices.ContainsFunc(shown[kind], func(p string) bool { return strings.HasPrefix(path+".", p+".") }) {
 				t.Errorf("%s: nothing shows that %s is named in the answer", k.Name, path)
 			}
 		}

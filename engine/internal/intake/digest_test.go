@@ -30,6 +30,7 @@ var telling = map[string][2]string{
 	"metadata.annotations":       {`{"karpenter.sh/do-not-disrupt": "true"}`, `{"karpenter.sh/do-not-disrupt": "false"}`},
 	"metadata.deletionTimestamp": {`null`, `"2026-01-01T00:00:00Z"`},
 	"metadata.uid":               {`""`, `"admitted"`},
+	"spec.activeDeadlineSeconds": {`null`, `60`},
 	"status.phase":               {`"Running"`, `"Failed"`},
 	"status.conditions.status":   {`"True"`, `"False"`},
 	"status.conditions.type":     {`"PodScheduled"`, `"PodResizePending"`},

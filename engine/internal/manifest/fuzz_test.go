@@ -51,9 +51,13 @@ func FuzzText(f *testing.F) {
 	f.Add(toYAML(f, clusterList(f)))
 	f.Add(gzipped(utf16Text(anchoredList, false)))
 	f.Add("{\n  apiVersion: \"v1\",\n  items: [{\n metadata: {name: \"a\"},\n}],\n  kind: \"PodList\",\n}\n")
+	same := equality.Semantic.Copy()
+	if err := same.AddFuncs(func(a, b Custom) bool { return a.described == b.described }, func(a, b Part) bool { return a.Template == b.Template }); err != nil {
+		f.Fatal(err)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		whole, split := read(text), readSplit(text)
-		if len(whole.faults)+len(split.faults) == 0 && !equality.Semantic.DeepEqual(whole.values, split.values) {
+		if len(whole.faults)+len(split.faults) == 0 && !same.DeepEqual(whole.values, split.values) {
 			t.Errorf("whole: %v\nsplit: %v", whole.values, split.values)
 		}
 		for _, message := range slices.Concat(whole.validated().faults, whole.warnings, split.faults) {

@@ -82,7 +82,7 @@ func TestMessages(t *testing.T) {
 const misspeltPod = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"},"spec":{"nodeSelectr":{}}}` + "\n"
 
 func TestStrictMakesUnknownFieldsFaults(t *testing.T) {
-	r := readWith(NewDecoder(Limits{}, true), strings.NewReader(misspeltPod+`{"apiVersion":"batch/v1","kind":"CronJob"}`))
+	r := readWith(NewDecoder(Limits{}, true), strings.NewReader(misspeltPod+`{"apiVersion":"batch/v2","kind":"Job"}`))
 	expectEqual(t, []string{"in:1: Pod default/a: spec.nodeSelectr: is not a known field; did you mean nodeSelector?"}, r.faults)
 	if len(r.warnings) != 1 || !strings.HasPrefix(r.warnings[0], finding.CodeSkippedKind) {
 		t.Errorf("other warnings must stay warnings, got %q", r.warnings)

@@ -11,7 +11,6 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/intake"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/model"
-	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
 // A gang is a group of pods that starts only if enough of it can.
@@ -56,7 +55,7 @@ func gangs(in *Input) classes.Rule {
 // countPresent counts the members that need no place.
 func (c *gangIndex) countPresent() {
 	for _, p := range c.in.Objects.Pods {
-		if !p.Succeeded && (p.Node == "" || p.Failed || p.Terminating || value.Of(c.in.Cluster.ByName[p.Node]).Drained) {
+		if !p.Succeeded && (p.Node == "" || p.Failed || p.Terminating || c.in.Cluster.ByName[p.Node].Vacated()) {
 			continue
 		}
 		like := workload.LikenessOf(p)

@@ -39,5 +39,5 @@ func (p *pod) outranksLeaving(other *pod) bool {
 // mayPreempt is false for a pod whose earlier victims are still leaving.
 func (l *layout) mayPreempt(p *pod) bool {
 	h := l.hostByName[p.Status.NominatedNodeName]
-	return p.mayPreempt && (!l.waitsFor(p, h) || h.drained || !slices.ContainsFunc(slices.Concat(h.running, h.evicted), p.outranksLeaving))
+	return p.mayPreempt && (!l.waitsFor(p, h) || h.drained || h.down || !slices.ContainsFunc(slices.Concat(h.running, h.evicted), p.outranksLeaving))
 }

@@ -95,7 +95,7 @@ func (l *layout) checkGangs(r *Report) {
 	}
 	for _, p := range l.pods {
 		h := l.hostByName[p.Spec.NodeName]
-		stays := p.Spec.NodeName != "" && !p.finished() && !p.terminating() && !evicted[p] && (h == nil || !h.drained)
+		stays := p.Spec.NodeName != "" && !p.finished() && !p.terminating() && !evicted[p] && (h == nil || !h.drained && !h.down)
 		if stays || p.Status.Phase == corev1.PodSucceeded {
 			visit(p, true, false)
 		}

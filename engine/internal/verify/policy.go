@@ -97,7 +97,7 @@ func (l *layout) checkPolicies(r *Report) {
 		}
 	}
 	for _, p := range l.pods {
-		if h := l.hostByName[p.Spec.NodeName]; h != nil && !h.drained {
+		if h := l.hostByName[p.Spec.NodeName]; h != nil && !h.drained && !p.again {
 			count(before, p, h)
 			count(after, p, h)
 		}

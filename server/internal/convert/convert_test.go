@@ -71,7 +71,7 @@ func TestAConsolidationSurvivesTheRoundTrip(t *testing.T) {
 	}
 	converted.Plan.Provisioners = EngineProvisioners(want.GetPlan().GetProvisioners(), new(Faults))
 	if diff := cmp.Diff(want, Consolidation(converted), protocmp.Transform(),
-		protocmp.IgnoreFields(want.GetPlan(), "diagnoses", "warnings"),
+		protocmp.IgnoreFields(want.GetPlan(), "diagnoses", "warnings", "workload_costs", "namespace_costs"),
 		protocmp.IgnoreFields(&stowagev1.Machine{}, "workloads"),
 		protocmp.IgnoreFields(&stowagev1.Nomination{}, "workloads"),
 	); diff != "" {

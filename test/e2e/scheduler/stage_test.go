@@ -112,25 +112,21 @@ func finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// drain takes away the nodes that are named or going, and leaves their pods waiting.
+// drain takes away the nodes that are named or going, taints those that fail, and leaves the pods of both waiting.
 // A plan names only those that are to move.
 func (s *stage) drain(opts engine.Options) error {
-	names := slices.Concat(opts.Drain, s.going())
-	for _, text := range opts.DrainSelectors {
-		selector, err := labels.Parse(text)
-		if err != nil {
-			return err
-		}
-		for name, node := range s.nodes {
-			if selector.Matches(labels.Set(node.Labels)) {
-				names = append(names, name)
-			}
-		}
+	drained, err := s.pick(slices.Concat(opts.Drain, s.going()), opts.DrainSelectors)
+	if err != nil {
+		return err
 	}
-	for _, name := range names {
-		name = s.nodeName(name)
-		delete(s.nodes, name)
-		delete(s.csiNodes, name)
+	failed, err := s.pick(opts.Outage, opts.OutageSelectors)
+	for name := range merged(drained, failed) {
+		if drained[name] {
+			delete(s.nodes, name)
+			delete(s.csiNodes, name)
+		} else {
+			addTaints(s.nodes[name], corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
+		}
 		for key, pod := range s.pods {
 			if pod.Spec.NodeName == name {
 				delete(s.pods, key)
@@ -139,7 +135,26 @@ func (s *stage) drain(opts engine.Options) error {
 			}
 		}
 	}
-	return nil
+	return err
+}
+
+func (s *stage) pick(names, selectors []string) (map[string]bool, error) {
+	picked := map[string]bool{}
+	for _, name := range names {
+		picked[s.nodeName(name)] = true
+	}
+	for _, text := range selectors {
+		selector, err := labels.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		for name, node := range s.nodes {
+			if selector.Matches(labels.Set(node.Labels)) {
+				picked[name] = true
+			}
+		}
+	}
+	return picked, nil
 }
 
 // standing returns what is there before any controller or scheduler acts.

@@ -4,14 +4,12 @@ package bed
 
 import (
 	"context"
-	"fmt"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
@@ -66,14 +64,8 @@ func (b *Bed) playKubelet(ctx context.Context, name cache.ObjectName) error {
 		return err
 	}
 	pod, err := b.pods.Pods(name.Namespace).Get(name.Name)
-	switch client := b.Client.CoreV1().Pods(name.Namespace); {
-	case err != nil || pod.Spec.NodeName == "":
-	case pod.DeletionTimestamp != nil:
-		err = client.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
-	case pod.Status.Phase == corev1.PodPending:
-		running := fmt.Appendf(nil, `{"status": {"phase": "Running", "startTime": %[1]q,
-			"conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": %[1]q}]}}`, time.Now().UTC().Format(time.RFC3339))
-		_, err = client.Patch(ctx, pod.Name, types.StrategicMergePatchType, running, metav1.PatchOptions{}, "status")
+	if err != nil {
+		return err
 	}
-	return err
+	return b.PlayKubelet(ctx, pod)
 }

@@ -12,6 +12,8 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -39,9 +41,13 @@ type Cluster struct {
 	inventory
 }
 
-// Start starts etcd and kube-apiserver, and stops them when the test ends.
-func Start(t testing.TB) *Cluster {
+// Start starts etcd and kube-apiserver, and stops them when the test ends. It admits by the given plugins, beside those that need no controller.
+func Start(t testing.TB, plugins ...string) *Cluster {
 	t.Helper()
+	// Most of these wait on a controller. Priority refuses a pod that states its own, so Load does its work.
+	disabled := slices.DeleteFunc([]string{
+		"ServiceAccount", "TaintNodesByCondition", "StorageObjectInUseProtection", "ResourceQuota", "DefaultTolerationSeconds", "Priority",
+	}, func(plugin string) bool { return slices.Contains(plugins, plugin) })
 	c := &Cluster{dir: t.TempDir(), inventory: newInventory()}
 	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
 	check(t, err)
@@ -61,9 +67,7 @@ func Start(t testing.TB) *Cluster {
 		"--service-cluster-ip-range=10.0.0.0/24",
 		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
 		"--allow-privileged=true",
-		// Most of these wait on a controller. Priority refuses a pod that states its own, so Load does its work.
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection,"+
-			"ResourceQuota,DefaultTolerationSeconds,Priority")
+		"--disable-admission-plugins="+strings.Join(disabled, ","))
 	c.server.Await(t, c.ready)
 	check(t, c.awaitAdmission(t.Context()))
 	c.startVolumeBinder(t)
@@ -82,11 +86,11 @@ func (c *Cluster) RestartAPIServer(t testing.TB) {
 	c.server.Await(t, c.ready)
 }
 
-// StartControllers runs kube-controller-manager with the controllers that make, count and clear away pods.
-func (c *Cluster) StartControllers(t testing.TB) {
+// StartControllers runs kube-controller-manager with the controllers that make, count and clear away pods, and any others.
+func (c *Cluster) StartControllers(t testing.TB, others ...string) {
 	t.Helper()
 	StartProcess(t, Program(t, "kube-controller-manager"), "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-		"--controllers=deployment,replicaset,daemonset,disruption,podgc", "--kube-api-qps=500", "--kube-api-burst=500")
+		"--controllers="+strings.Join(append(others, "deployment,replicaset,daemonset,disruption,podgc"), ","), "--kube-api-qps=500", "--kube-api-burst=500")
 }
 
 func (c *Cluster) startEtcd(t testing.TB) (url string) {

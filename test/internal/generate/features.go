@@ -34,7 +34,7 @@ const (
 	Preemption        Feature = "preemption"
 	Gates             Feature = "gates"
 	Leaving           Feature = "leaving" // finished and terminating pods
-	Drain             Feature = "drain"
+	Drain             Feature = "drain"   // and outages
 	Injection         Feature = "injection"
 	Gangs             Feature = "gangs"
 	Budgets           Feature = "budgets" // of pods and of pools, and do-not-disrupt

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stowage-project/stowage/engine"
 )
 
@@ -29,6 +31,9 @@ func (g *generator) options() engine.Options {
 			engine.InjectionOptions{Disabled: true},
 			engine.InjectionOptions{MaxPods: 2},
 			engine.InjectionOptions{SkipControllers: g.controllers[:1]})
+	}
+	if g.sometimes(Drain, 40) {
+		o.OutageSelectors = []string{corev1.LabelTopologyZone + "=" + pick(g, g.zones...)}
 	}
 	return o
 }

@@ -20,8 +20,8 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-// hostile tries to leave a script, an attribute and an element, and to drive a terminal.
-const hostile = `</script><!--"'><img src=x onerror=window.hacked=1>{{.}}` + "\x1b[2J\r\n\u009b\u202e\x7f"
+// hostile tries to leave a script, an attribute and an element, a code span and a cell, and to drive a terminal.
+const hostile = `</script><!--"'><img src=x onerror=window.hacked=1>{{.}}` + "\x1b[2J\r\n\u009b\u202e\x7f` | @all [a](b) \\"
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -105,6 +105,36 @@ message: goes to node-b
 `, &stowagev1.Explanation{})
 }
 
+func fullDiff(t testing.TB) *stowagev1.DiffReport {
+	return fromYAML(t, `
+beforePerHour: 2
+afterPerHour: 2.25
+deltaPerHour: 0.25
+otherDeltaPerHour: -0.1
+namespaces: [{namespace: shop, deltaPerHour: 0.35, podsBefore: 7, podsAfter: 9}]
+workloads:
+- {namespace: shop, workload: web, deltaPerHour: 0.4, podsBefore: 4, podsAfter: 7, unplacedAfter: 2,
+  lost: [{pod: shop/web-new6, reason: REASON_LIMIT_REACHED, message: raise the limit}]}
+- {namespace: shop, workload: cart, deltaPerHour: -0.05, podsBefore: 3, podsAfter: 2, unplacedBefore: 1, gained: [shop/cart-new1]}
+rollouts:
+- {controller: Deployment/shop/cart, replicas: 2, updated: 2, machines: 1, pricePerHour: 0.1}
+- {controller: Deployment/shop/web, replicas: 7, reason: REASON_HOST_PORT, message: port 80 is taken}
+warnings: [{code: ESTIMATED, message: 2 nodes have no price}]
+`, &stowagev1.DiffReport{})
+}
+
+func fullSurvival(t testing.TB) *stowagev1.SurvivalReport {
+	return fromYAML(t, `
+podsUnplaced: 1
+failures:
+- {kind: FAILURE_KIND_ZONE, name: zone-a, nodes: 3, podsLost: 9, podsDown: 3, machines: 2, pricePerHour: 0.4, down: [
+  {namespace: data, name: db, pods: 1, reason: REASON_VOLUME, message: its volume is in zone-a},
+  {namespace: shop, name: web, pods: 2, reason: REASON_TOPOLOGY_SPREAD, message: zone-a still counts}]}
+- {kind: FAILURE_KIND_SPOT, name: spot, nodes: 1, podsLost: 2, machines: 1, pricePerHour: 0.2}
+- {kind: FAILURE_KIND_NODE, name: node-a, nodes: 3, podsLost: 3}
+`, &stowagev1.SurvivalReport{})
+}
+
 // poisoned appends the hostile text to every string of a message, map keys and values aside.
 func poisoned[M proto.Message](m M) M {
 	poison(m.ProtoReflect())
@@ -160,6 +190,10 @@ func largePlan(machines int) *stowagev1.Plan {
 		plan.Machines = append(plan.Machines, m)
 		plan.Summary.PricePerHour += m.PricePerHour
 		plan.Summary.PodsOnMachines += int32(len(m.Pods))
+	}
+	for i := range min(700, machines) {
+		plan.WorkloadCosts = append(plan.WorkloadCosts,
+			&stowagev1.Cost{Namespace: fmt.Sprint("team-", i%30), Workload: fmt.Sprint("app-", i), Pods: 3, PricePerHour: 7 / float64(i+1)})
 	}
 	plan.Summary.LowerBoundPerHour = 0.97 * plan.Summary.PricePerHour
 	return plan

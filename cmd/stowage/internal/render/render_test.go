@@ -3,8 +3,8 @@ package render
 import (
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode"
@@ -29,6 +29,9 @@ func TestGolden(t *testing.T) {
 		"capacity.txt":      func(w io.Writer) error { return Capacity(w, fullCapacity(t), Layout{}) },
 		"capacity.json":     func(w io.Writer) error { return JSON(w, fullCapacity(t)) },
 		"explanation.txt":   func(w io.Writer) error { return Explanation(w, fullExplanation(t), wide) },
+		"diff.txt":          func(w io.Writer) error { return Diff(w, fullDiff(t), Layout{}) },
+		"diff.md":           func(w io.Writer) error { return DiffMarkdown(w, fullDiff(t)) },
+		"survival.txt":      func(w io.Writer) error { return Survival(w, fullSurvival(t), Layout{}) },
 		"nodeclaims.yaml":   func(w io.Writer) error { return NodeClaims(w, plan) },
 	} {
 		t.Run(name, func(t *testing.T) { golden(t, filepath.Join("golden", name), rendered(t, write)) })
@@ -48,6 +51,9 @@ func TestHostileTextStaysText(t *testing.T) {
 		"warnings":     func(w io.Writer) error { Warnings(w, c.Plan.Warnings, wide); return nil }, //nolint:unparam // the table fixes the signature
 		"capacity":     func(w io.Writer) error { return Capacity(w, poisoned(fullCapacity(t)), wide) },
 		"explanation":  func(w io.Writer) error { return Explanation(w, poisoned(fullExplanation(t)), wide) },
+		"diff":         func(w io.Writer) error { return Diff(w, poisoned(fullDiff(t)), wide) },
+		"markdown":     func(w io.Writer) error { return DiffMarkdown(w, poisoned(fullDiff(t))) },
+		"survival":     func(w io.Writer) error { return Survival(w, poisoned(fullSurvival(t)), wide) },
 		"verification": func(w io.Writer) error { return Verification(w, v, wide) },
 		"verify json":  func(w io.Writer) error { return VerificationJSON(w, v) },
 	} {
@@ -67,6 +73,16 @@ func TestHostileTextStaysText(t *testing.T) {
 				t.Error("markup got through")
 			}
 		})
+	}
+}
+
+func TestMarkdownKeepsTextInCodeSpans(t *testing.T) {
+	clean := rendered(t, func(w io.Writer) error { return DiffMarkdown(w, fullDiff(t)) })
+	got := rendered(t, func(w io.Writer) error { return DiffMarkdown(w, poisoned(fullDiff(t))) })
+	// A span ends at the next backtick, and a cell at the next bar, even within a span.
+	spans := regexp.MustCompile("` [^`|\n]* `")
+	if diff := cmp.Diff(spans.ReplaceAllString(clean, ""), spans.ReplaceAllString(got, "")); diff != "" {
+		t.Errorf("text changed what is outside the spans (-clean +poisoned):\n%s", diff)
 	}
 }
 
@@ -129,15 +145,6 @@ func TestLongListsAreCutUnlessWide(t *testing.T) {
 				t.Errorf("%+v: %q stands %d times, want %d", layout, text, got, n)
 			}
 		}
-	}
-}
-
-func TestCostsFollowTheLargestShare(t *testing.T) {
-	// On gpu-1, train takes the whole GPU and web a quarter of the cpu, so they pay 4 to 1.
-	want := []cost{{"ml/train", 1, 1.2}, {"shop/web", 5, 0.3 + 0.1}, {headroomName, 0, 0.1}}
-	near := cmp.Comparer(func(a, b float64) bool { return math.Abs(a-b) < 1e-9 })
-	if diff := cmp.Diff(want, fleet(fullPlan(t).Machines).costs(workloadName), near); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

@@ -70,6 +70,9 @@ func (h *Host) Label(key string) (string, bool) {
 	return match.AnySpelling(h.Labels, key)
 }
 
+// Vacated reports whether the host's pods need another place.
+func (h *Host) Vacated() bool { return h != nil && (h.Drained || h.Down) }
+
 // Pool names the provisioner that owns the host.
 func (h *Host) Pool() string { return cmp.Or(h.Labels[match.NodePool], h.Labels[match.Provisioner]) }
 

@@ -15,7 +15,7 @@ func (c *gatherer) keepNominations() {
 			continue
 		}
 		h := c.cluster.ByName[cand.Nominated]
-		if h == nil || h.Drained {
+		if h == nil || h.Vacated() {
 			continue
 		}
 		cand.Awaits = slices.ContainsFunc(c.Running[h.Site], victimOf(cand.Shape.Priority))

@@ -83,6 +83,11 @@ provisioners:
 - name: gpu
   taints: [{key: nvidia.com/gpu, value: "true", effect: NoSchedule}]
   nodeClaimTemplate: {nodeClassGroup: karpenter.k8s.aws, nodeClassKind: EC2NodeClass, nodeClassName: gpu}
+workloadCosts:
+- {namespace: ml, workload: train, pods: 1, pricePerHour: 1.2}
+- {namespace: shop, workload: web, pods: 5, pricePerHour: 0.4}
+- {pricePerHour: 0.1}
+namespaceCosts: [{namespace: ml, pods: 1, pricePerHour: 1.2}, {namespace: shop, pods: 5, pricePerHour: 0.4}, {pricePerHour: 0.1}]
 exposures:
 - {namespace: shop, name: api, replicas: 3, zone: zone-a}
 - {namespace: shop, name: web, replicas: 2, machine: general-1, zone: zone-a, spotOnly: true}
