@@ -56,6 +56,13 @@ type DownWorkload struct {
 	Message         string
 }
 
+// A node's failure is played with one quick pass, which may miss a place or a lower price. So the worst get a whole
+// plan each, as far as these bounds on their number, and on the pods of their inputs together, allow.
+const (
+	mostReplans   = 32
+	replannedPods = 100_000
+)
+
 // Survive plans for the pending pods, and then tries each failure on the cluster that results.
 func Survive(ctx context.Context, in *Input, opts Options) (*SurvivalReport, error) {
 	j, err := begin(ctx, in, opts, compile.Options{Detailed: true}, opts.refuseScenarios("survival"))
@@ -86,7 +93,18 @@ func Survive(ctx context.Context, in *Input, opts Options) (*SurvivalReport, err
 		}
 		report.Failures = append(report.Failures, p.recovery(wide.Failure))
 	}
-	report.Failures = append(report.Failures, moving.failEachNode()...)
+	nodes := moving.failEachNode()
+	for i := 0; i < min(len(nodes), mostReplans, replannedPods/(1+len(cluster.Pods))) && !j.expired(); i++ {
+		if f := nodes[i]; f.PodsDown+f.Machines > 0 {
+			p, err := j.planOn(cluster, func(q *compile.Options) { q.Hosts.Outage = []string{f.Name} })
+			if err != nil {
+				return nil, err
+			}
+			nodes[i] = p.recovery(Failure{Kind: f.Kind, Name: f.Name, Nodes: f.Nodes})
+		}
+	}
+	slices.SortStableFunc(nodes, worstFirst)
+	report.Failures = append(report.Failures, nodes...)
 	if err := j.endSearch(); err != nil {
 		return nil, err
 	}
@@ -186,10 +204,12 @@ func (j *job) failEachNode() (failures []Failure) {
 			tried[key], failures = len(failures), append(failures, f)
 		}
 	}
-	slices.SortStableFunc(failures, func(a, b Failure) int {
-		return cmp.Or(b.PodsDown-a.PodsDown, cmp.Compare(b.PricePerHour, a.PricePerHour))
-	})
+	slices.SortStableFunc(failures, worstFirst)
 	return failures
+}
+
+func worstFirst(a, b Failure) int {
+	return cmp.Or(b.PodsDown-a.PodsDown, cmp.Compare(b.PricePerHour, a.PricePerHour))
 }
 
 // likeness is equal for nodes whose failures come to the same: they have the same room, domains and pods.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -38,6 +39,24 @@ func BenchmarkSolve(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkSurvive reports how many solves of the same input it takes as long as.
+func BenchmarkSurvive(b *testing.B) {
+	in := generate(b, "busy-5k").Input(engine.InputOptions{})
+	var solving, surviving time.Duration
+	for b.Loop() {
+		began := time.Now()
+		if _, err := engine.Solve(b.Context(), in, engine.Options{}); err != nil {
+			b.Fatal(err)
+		}
+		solved := time.Now()
+		if _, err := engine.Survive(b.Context(), in, engine.Options{}); err != nil {
+			b.Fatal(err)
+		}
+		solving, surviving = solving+solved.Sub(began), surviving+time.Since(solved)
+	}
+	b.ReportMetric(float64(surviving)/float64(solving), "solves")
 }
 
 // BenchmarkConsolidate starts from decoded objects, as the driver does.

@@ -27,7 +27,7 @@ func TestTrimmingAndFoldingChangeNoAnswer(t *testing.T) {
 		c := generate.Cluster(generate.Seed(seed), generate.Config{})
 		objects := age(c.Objects, seed)
 		options := &stowagev1.Options{
-			Effort: stowagev1.Effort_EFFORT_FAST, Drain: c.Options.Drain, Preempt: c.Options.Preempt,
+			Effort: stowagev1.Effort_EFFORT_FAST, Drain: c.Options.Drain, OutageSelectors: c.Options.OutageSelectors, Preempt: c.Options.Preempt,
 			CheckMemoryPressure: c.Options.CheckMemoryPressure,
 		}
 		request, err := clients.NewRequest(clients.Cluster{Objects: objects}, options)

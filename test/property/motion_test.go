@@ -20,7 +20,7 @@ func TestPlansInMotionAreValid(t *testing.T) {
 		if err := planIsValid(ctx, w); err != nil {
 			return err
 		}
-		w.Options.Preempt, w.Options.Drain = false, nil
+		w.Options.Preempt, w.Options.Drain, w.Options.OutageSelectors = false, nil, nil
 		_, err = w.consolidate(ctx)
 		return err
 	})

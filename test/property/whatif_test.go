@@ -89,7 +89,7 @@ func addsUp(r *engine.DiffReport) error {
 	return nil
 }
 
-// noNodeSurvivesUnproven holds the failure of a node, which is played on one state, to a whole plan for that outage.
+// noNodeSurvivesUnproven holds what survive says of a node to a verified plan for that outage.
 func noNodeSurvivesUnproven(ctx context.Context, w *world) error {
 	running, err := newWorld(generate.Case{Options: w.Options, Objects: slices.DeleteFunc(slices.Clone(w.Objects), func(o runtime.Object) bool {
 		pod, isPod := o.(*corev1.Pod)

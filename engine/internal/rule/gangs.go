@@ -69,7 +69,7 @@ func (c *gangIndex) countPresent() {
 
 func (c *gangIndex) ask(x *sites.Index, d *classes.Draft) {
 	g := c.gangOf(d.Shape.Likeness)
-	if g == nil || d.Role != workload.Pending {
+	if g == nil || d.Role != workload.Pending && !c.in.Failing {
 		return
 	}
 	if g.missing {
@@ -77,6 +77,8 @@ func (c *gangIndex) ask(x *sites.Index, d *classes.Draft) {
 	}
 	if g.refusal != "" {
 		d.Screen(x.Refusal(g.reason, g.refusal))
+	} else if g.short() && d.Role == workload.Mover {
+		d.Screen(x.Refusal(model.Ganged, "would not start again, since "+g.name+" is below its minimum"))
 	} else if g.short() {
 		d.Gang = g.number(x.Problem)
 		for _, role := range g.partsWith(d.Shape.Likeness) {
