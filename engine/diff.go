@@ -58,6 +58,11 @@ func Diff(ctx context.Context, in *Input, opts Options) (*DiffReport, error) {
 	if err := j.endSearch(); err != nil {
 		return nil, err
 	}
+	for layer, name := range map[intake.Layer]string{intake.Before: "before", intake.After: "after"} {
+		if !in.store.Holds(layer) { // as when the command that renders it has failed
+			report.warn(intake.WarnEmptySide, "the side %s the change holds no object that bears on scheduling", name)
+		}
+	}
 	report.CutShort = j.cutShort
 	return report, nil
 }

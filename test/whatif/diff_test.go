@@ -70,6 +70,12 @@ func TestDiff(t *testing.T) {
 	}
 }
 
+func TestAnEmptySideIsNamed(t *testing.T) {
+	web := deployment("web", 1, 1)
+	expectSaid(t, "the side after the change holds no object", diff(t, catalogue, web, object("v1", "Service", "web", "")).Warnings)
+	expectSaid(t, "", diff(t, catalogue, web, web).Warnings)
+}
+
 func apart(key string) string {
 	return ", affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " + key + ", labelSelector: {matchLabels: {app: web}}}]}}"
 }

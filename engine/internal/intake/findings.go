@@ -37,6 +37,7 @@ const (
 	WarnSkippedKind     = finding.CodeSkippedKind
 	WarnOverQuota       = "OVER_QUOTA"
 	WarnNotReplaced     = "NOT_REPLACED"
+	WarnEmptySide       = "EMPTY_SIDE"
 	WarnEstimated       = "ESTIMATED"
 )
 

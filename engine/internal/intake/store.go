@@ -6,6 +6,7 @@ package intake
 import (
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,6 +71,14 @@ func (s *Store) Pods(peak bool) int {
 		pods += mostReplicas(e.Value, peak)
 	}
 	return pods
+}
+
+// Holds reports whether any object is in the layer.
+func (s *Store) Holds(layer Layer) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.others, func(e Entry) bool { return e.Layer == layer }) ||
+		slices.ContainsFunc(s.pods, func(batch []Pod) bool { return batch[0].layer == layer })
 }
 
 // An Intake adds objects to a store from one goroutine.
