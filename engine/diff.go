@@ -43,7 +43,7 @@ func Diff(ctx context.Context, in *Input, opts Options) (*DiffReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &differ{job: j}
+	d := &differ{job: j, crowdedOut: map[workload.Name][]PodError{}}
 	if d.given[0], err = in.store.Inventory(intake.Before); err != nil {
 		return nil, inputError(err)
 	}
@@ -73,6 +73,8 @@ type differ struct {
 	given     [2]*intake.Inventory
 	revisions map[string]workload.Revision
 	sides     [2]side
+	// crowdedOut holds the pods of new or altered DaemonSets that nodes have no room for.
+	crowdedOut map[workload.Name][]PodError
 }
 
 // A side is planned as if the other were not there.
@@ -82,6 +84,7 @@ type side struct {
 }
 
 func (d *differ) compare() (*DiffReport, error) {
+	d.question.Pods.Scaled = workload.PodCounts(d.given[0], d.question.Pods)
 	d.revisions = workload.Revisions(d.given[0], d.given[1], d.question.Pods)
 	for i, revisions := range []map[string]workload.Revision{nil, d.revisions} {
 		options := d.question.Pods
@@ -92,8 +95,15 @@ func (d *differ) compare() (*DiffReport, error) {
 		}
 		d.sides[i] = side{p, p.Detail.Census()}
 	}
+	if err := d.makeRoomForDaemons(); err != nil {
+		return nil, err
+	}
 	before, after := d.sides[0], d.sides[1]
 	report := &DiffReport{Warnings: after.warnings()}
+	for _, w := range d.given[0].Findings.Warnings() {
+		report.Warnings = append(report.Warnings, Warning(w))
+	}
+	report.Warnings = joinWarnings(report.Warnings)
 	nodes, unpriced := before.priceOfNodes()
 	if report.BeforePerHour = roundPrice(nodes + before.plan.Summary.PricePerHour); unpriced > 0 {
 		report.warn(intake.WarnEstimated, "%d nodes name no offering of the catalogue, so the totals leave them out", unpriced)

@@ -65,6 +65,9 @@ func (d *differ) takeAccounts() accounts {
 			}
 		}
 	}
+	for name, pods := range d.crowdedOut {
+		all.of(name).unplaced[1] = append(all.of(name).unplaced[1], pods...)
+	}
 	return all
 }
 

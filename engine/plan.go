@@ -177,4 +177,5 @@ const (
 	ReasonNothingOffered        Reason = "REASON_NOTHING_OFFERED"
 	ReasonNodePressure          Reason = "REASON_NODE_PRESSURE"
 	ReasonNotAdmitted           Reason = "REASON_NOT_ADMITTED"
+	ReasonNotReady              Reason = "REASON_NOT_READY"
 )

@@ -48,6 +48,8 @@ func (d *differ) playRollouts(report *DiffReport) error {
 			p.rollDaemon(given, &told)
 		case waiting != nil:
 			told.Reason, told.Message = waiting.Reason, "no pod is replaced until "+waiting.Pod+" runs, which "+waiting.Message
+		case given.Unready != "":
+			told.Reason, told.Message = ReasonNotReady, "no pod is replaced until "+given.Unready+" is ready"
 		case r.Done():
 		case r.Pending == 0 && r.Refused != "":
 			told.Reason, told.Message = ReasonNotAdmitted, "the next pod is not created: "+r.Refused
@@ -93,7 +95,7 @@ func (p *planned) firstError(pods []string) *PodError {
 
 // cast gives a rollout its pods in the problem.
 func (p *planned) cast(given *workload.Rollout, occupants map[string]rehearse.OldPod) *rehearse.Rollout {
-	if given.Daemon != model.None || p.firstError(given.Pending) != nil {
+	if given.Daemon != model.None || given.Unready != "" || p.firstError(given.Pending) != nil {
 		return &rehearse.Rollout{}
 	}
 	newPod := func(n *workload.NewPod) *rehearse.NewPod {
@@ -113,46 +115,4 @@ func (p *planned) cast(given *workload.Rollout, occupants map[string]rehearse.Ol
 		r.Wanted, given.Wanted = len(r.Old), len(r.Old)
 	}
 	return r
-}
-
-// rollDaemon judges a DaemonSet's rollout node by node. The problem keeps room for its new pods in place of the old.
-func (p *planned) rollDaemon(given *workload.Rollout, told *Rollout) {
-	daemon, short, evicting := p.Detail.Daemons[given.Daemon], "", 0
-	for node := range p.Rules.Nodes {
-		if !p.Detail.DaemonSites[given.Daemon].Has(node) {
-			continue
-		}
-		lacks := p.lackOnNode(node, daemon, given.Surge > 0)
-		yields := func(o model.Occupant) bool {
-			return o.Priority < daemon.Shape.Priority && !o.Fixed && daemon.Shape.Preempts
-		}
-		switch told.Replicas++; {
-		case lacks == "":
-			told.Updated++
-		case slices.ContainsFunc(p.Rules.Nodes[node].Occupants, yields):
-			told.Updated, evicting = told.Updated+1, evicting+1
-		case short == "":
-			short = fmt.Sprintf("node %s has too little %s left", p.Rules.Sites[node].Name, lacks)
-		}
-	}
-	switch {
-	case given.Surge > 0 && daemon.HasHostPort() && told.Replicas > 0:
-		told.Updated, told.Reason, told.Message = 0, ReasonHostPort, "the old pod on each node holds the new one's host port; set maxSurge to 0"
-	case short != "":
-		told.Reason = ReasonInsufficientResources
-		told.Message = fmt.Sprintf("its new pod does not fit on %d nodes: %s; give it a priority above the other pods'", told.Replicas-told.Updated, short)
-	case evicting > 0:
-		told.Message = fmt.Sprintf("on %d nodes it makes room by preempting other pods", evicting)
-	}
-}
-
-// lackOnNode names a resource that a DaemonSet's new pod finds too little of. With surge, the old pod is taken to be as large.
-func (p *planned) lackOnNode(node int, daemon *workload.Daemon, surge bool) string {
-	for r, name := range p.Rules.Resources {
-		need, room := daemon.Size.Amount(name), p.Rules.Sites[node].Room[r]
-		if need > 0 && (room < 0 || surge && room < need) {
-			return name
-		}
-	}
-	return ""
 }

@@ -1,7 +1,7 @@
 # The controller's rights, by what needs them. "cluster" rules hold everywhere, and "own" ones in the release's namespace.
 watch:
   cluster:
-    - {apiGroups: [""], resources: [pods, nodes, namespaces, limitranges, persistentvolumes, persistentvolumeclaims], verbs: &follow [list, watch]}
+    - {apiGroups: [""], resources: [pods, nodes, namespaces, limitranges, resourcequotas, persistentvolumes, persistentvolumeclaims], verbs: &follow [list, watch]}
     - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: *follow}
     - {apiGroups: [batch], resources: [jobs], verbs: *follow}
     - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, csidrivers, csistoragecapacities], verbs: *follow}

@@ -15,7 +15,7 @@ var table = []*Kind{
 	row("Rollout", "rollouts.argoproj.io", "v1alpha1", foreseeing, controller, argoRollout),
 	row("HorizontalPodAutoscaler", "horizontalpodautoscalers.autoscaling", "v2 v1 v2beta2 v2beta1", foreseeing, podAutoscaler),
 	row("ScaledObject", "scaledobjects.keda.sh", "v1alpha1", foreseeing, scaledObject),
-	row("ResourceQuota", "resourcequotas", "v1", foreseeing, read("spec status.used")),
+	row("ResourceQuota", "resourcequotas", "v1", Namespaced|Optional, read("spec status.used")),
 	DaemonSet,
 	Pod,
 	row("Node", "nodes", "v1", clusterScoped|Watched, node),

@@ -94,7 +94,11 @@ func TestOperators(t *testing.T) {
 			owned(controller("ReplicaSet", "web-h", "replicas: 3", 1, ""), "Rollout", "web"), running("ReplicaSet/web-h", "app: x", 1, "", "n1", "n1"))},
 		"a Rollout with a Deployment's template": {pods: "Rollout/web=2", input: docs(deployment("model", 0, 1),
 			object("argoproj.io/v1alpha1", "Rollout", "web", "replicas: 2, workloadRef: {kind: Deployment, name: model}"))},
-		"a Rollout whose Deployment is missing": {words: "Rollout web: was skipped: it has no pod template",
+		"one that scales it down": {pods: "Rollout/web=2", input: docs(deployment("model", 4, 1),
+			object("argoproj.io/v1alpha1", "Rollout", "web", "replicas: 2, workloadRef: {kind: Deployment, name: model, scaleDown: onsuccess}"))},
+		"a wrong path to the count": {pods: "Thing/t=1", words: "has no count at spec.sise", input: docs(
+			kind("example.com", "Thing", "{template: spec.template, count: spec.sise}"), object("example.com/v1", "Thing", "t", "size: 8, template: "+plain))},
+		"a Rollout whose Deployment is missing": {words: `names "model", which is no Deployment`,
 			input: object("argoproj.io/v1alpha1", "Rollout", "web", "workloadRef: {kind: Deployment, name: model}")},
 		"Ray holds the count within bounds": {input: ray("", "replicas: 1, minReplicas: 2, numOfHosts: 2"), pods: "RayCluster/r-head=1 RayCluster/r-gpu=4"},
 		"Ray without its autoscaler":        {input: ray("", "replicas: 1, maxReplicas: 5"), opts: peak, pods: "RayCluster/r-head=1 RayCluster/r-gpu=1"},
@@ -160,6 +164,15 @@ func TestQuotas(t *testing.T) {
 	report, err := engine.Capacity(t.Context(), read(t, docs(catalogue, web, quota("hard: {cpu: 9}"))), engine.CapacityOptions{Workload: "web"})
 	if err != nil || report.WithinLimits.Replicas != 3 || report.WithinLimits.Reason != engine.ReasonNotAdmitted {
 		t.Errorf("got the capacity %+v and the error %v, want 3 more up to the quota", report, err)
+	}
+}
+
+func TestAPodPastItsQuotaIsNotMadeAgain(t *testing.T) {
+	cluster := docs(catalogue, pool(""), node("n1", "a"), node("n2", "a"), quota("hard: {cpu: 2}"), running("ReplicaSet/web", "app: web", 1, "", "n1", "n1", "n2"))
+	expectSaid(t, "default/web-2 REASON_NOT_ADMITTED", solve(t, cluster, engine.Options{Outage: []string{"n2"}}).Errors)
+	c, err := engine.Consolidate(t.Context(), read(t, cluster), engine.ConsolidateOptions{})
+	if err != nil || len(c.Removals) > 0 {
+		t.Errorf("got %+v and the error %v, want both nodes to stay", c, err)
 	}
 }
 

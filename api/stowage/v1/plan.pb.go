@@ -65,6 +65,8 @@ const (
 	Reason_REASON_NODE_PRESSURE Reason = 18
 	// The API server would refuse to create it, as for a LimitRange or a ResourceQuota.
 	Reason_REASON_NOT_ADMITTED Reason = 19
+	// Of a rollout only: it waits for a pod that runs and is not ready.
+	Reason_REASON_NOT_READY Reason = 20
 )
 
 // Enum value maps for Reason.
@@ -90,6 +92,7 @@ var (
 		17: "REASON_NOTHING_OFFERED",
 		18: "REASON_NODE_PRESSURE",
 		19: "REASON_NOT_ADMITTED",
+		20: "REASON_NOT_READY",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":            0,
@@ -112,6 +115,7 @@ var (
 		"REASON_NOTHING_OFFERED":        17,
 		"REASON_NODE_PRESSURE":          18,
 		"REASON_NOT_ADMITTED":           19,
+		"REASON_NOT_READY":              20,
 	}
 )
 
@@ -1759,7 +1763,7 @@ const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\bmachines\x18\b \x01(\x05R\bmachines\x126\n" +
 	"\bexposure\x18\t \x01(\v2\x1a.stowage.v1.ExposureCountsR\bexposure\x126\n" +
 	"\x18max_share_price_per_hour\x18\n" +
-	" \x01(\x01R\x14maxSharePricePerHour*\xed\x03\n" +
+	" \x01(\x01R\x14maxSharePricePerHour*\x83\x04\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dREASON_INSUFFICIENT_RESOURCES\x10\x01\x12\x18\n" +
@@ -1781,7 +1785,8 @@ const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\x17REASON_PLACEMENT_POLICY\x10\x10\x12\x1a\n" +
 	"\x16REASON_NOTHING_OFFERED\x10\x11\x12\x18\n" +
 	"\x14REASON_NODE_PRESSURE\x10\x12\x12\x17\n" +
-	"\x13REASON_NOT_ADMITTED\x10\x13B=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3"
+	"\x13REASON_NOT_ADMITTED\x10\x13\x12\x14\n" +
+	"\x10REASON_NOT_READY\x10\x14B=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3"
 
 var (
 	file_stowage_v1_plan_proto_rawDescOnce sync.Once

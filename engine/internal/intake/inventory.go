@@ -156,6 +156,9 @@ func distinct(entries []Entry, twice func(a, b Entry)) []Entry {
 				twice(winner, *other.entry)
 			}
 		}
+		if at := slices.IndexFunc(sorted[start:end], func(o identified) bool { return o.entry.Layer == Base }); at >= 0 && winner.Layer != Base {
+			winner.Value = applied(winner.Value, sorted[start+at].entry.Value)
+		}
 		unique = append(unique, winner)
 	}
 	return unique

@@ -34,9 +34,10 @@ type PodSet struct {
 	// Labels are those that the operator gives the pods, and that no others have. The template has them too.
 	Labels map[string]string
 
-	Bounds   *Autoscaler // the operator's own
-	Selector *metav1.LabelSelector
-	Strategy *appsv1.DeploymentStrategy // nil if it is not known how pods are replaced
+	Supersedes string      // a Deployment that it scales down
+	Bounds     *Autoscaler // the operator's own
+	Selector   *metav1.LabelSelector
+	Strategy   *appsv1.DeploymentStrategy // nil if it is not known how pods are replaced
 }
 
 // An extraction takes the pods out of one Custom.
@@ -79,9 +80,16 @@ func (c *Custom) Read(at Origin, kinds []*WorkloadKind, deployment func(namespac
 	o := &Operated{Group: k.Group, Kind: k.Kind, Ends: k.Ends}
 	r.bind(r.root.field("metadata"), &o.Meta)
 	o.Meta.Namespace, o.Meta.Name = namespaceOf(&o.Meta), cmp.Or(o.Meta.Name, strings.TrimRight(o.Meta.GenerateName, "-."))
-	borrowed := deployment(o.Meta.Namespace, rawjson.String(r.root.field("spec.workloadRef.name").text))
+	lender := rawjson.String(r.root.field("spec.workloadRef.name").text)
+	borrowed := deployment(o.Meta.Namespace, lender)
 	for i := range k.Parts {
-		r.readPart(o, &k.Parts[i], borrowed)
+		part, first := &k.Parts[i], len(o.Sets)
+		r.readPart(o, part, borrowed)
+		counted := slices.ContainsFunc(o.Sets[first:], func(set PodSet) bool { return set.Replicas != nil })
+		if k.Name != "" && part.Count != "" && len(o.Sets) > first && !counted {
+			r.found.Path = nil
+			r.found.Warn(0, finding.CodeSuspiciousValue, "has no count at "+part.spell(part.Count)+", where WorkloadKind "+k.Name+" looks, so 1 is assumed")
+		}
 	}
 	idle := r.idle(k)
 	for i := range o.Sets {
@@ -98,8 +106,10 @@ func (c *Custom) Read(at Origin, kinds []*WorkloadKind, deployment func(namespac
 	}
 	switch part := k.Parts[0]; {
 	case r.found.Failed():
+	case len(o.Sets) == 0 && lender != "":
+		skip("was skipped: its spec.workloadRef names " + finding.Quote(lender) + ", which is no Deployment of the input")
 	case len(o.Sets) == 0:
-		skip("was skipped: it has no pod template at " + strings.TrimPrefix(part.Each+"[*]."+part.Template, "[*]."))
+		skip("was skipped: it has no pod template at " + part.spell(part.Template))
 	default:
 		s.Object(Object{at, o})
 	}

@@ -35,6 +35,8 @@ type Part struct {
 	adjust func(r *extraction, at entry, set *PodSet)
 }
 
+func (p *Part) spell(path string) string { return strings.TrimPrefix(p.Each+"[*]."+path, "[*].") }
+
 func (k *WorkloadKind) reads(t typeMeta) bool { return k.Kind == t.kind && k.Group == t.group() }
 
 var builtInKinds = []*WorkloadKind{
@@ -110,6 +112,9 @@ func rayWorkers(r *extraction, at entry, set *PodSet) {
 // argoStrategy states a Rollout's as the Deployment's that takes as much room.
 func argoStrategy(r *extraction, at entry, set *PodSet) {
 	r.bind(at.field("spec.selector"), &set.Selector)
+	if down := rawjson.String(at.field("spec.workloadRef.scaleDown").text); down != "" && down != "never" {
+		set.Supersedes = rawjson.String(at.field("spec.workloadRef.name").text)
+	}
 	canary, rolling := at.field("spec.strategy.canary"), &appsv1.RollingUpdateDeployment{}
 	r.bind(canary.field("maxSurge"), &rolling.MaxSurge)
 	r.bind(canary.field("maxUnavailable"), &rolling.MaxUnavailable)

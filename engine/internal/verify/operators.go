@@ -14,6 +14,11 @@ import (
 
 // scaled returns how many replicas an object has under its autoscaler, or else under the given bounds.
 func (c *cluster) scaled(kind string, meta *metav1.ObjectMeta, stated *int32, running int, bounds *manifest.Autoscaler) int32 {
+	for _, o := range c.in.operated {
+		if kind == "Deployment" && o.Sets[0].Supersedes == meta.Name && o.Meta.Namespace == namespaceOf(meta.Namespace) {
+			return 0
+		}
+	}
 	var found *manifest.Autoscaler
 	for _, a := range c.in.autoscalers {
 		if a.TargetName == meta.Name && a.TargetKind == kind && a.Namespace == namespaceOf(meta.Namespace) && (found == nil || a.KEDA && !found.KEDA) {

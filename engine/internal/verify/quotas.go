@@ -35,7 +35,7 @@ func (l *layout) checkQuotas(r *Report) {
 }
 
 func (p *pod) exists() bool {
-	return !p.toCome && (p.UID != "" || p.Spec.NodeName != "" || p.Status.Phase == corev1.PodPending)
+	return !p.toCome && !p.again && (p.UID != "" || p.Spec.NodeName != "" || p.Status.Phase == corev1.PodPending)
 }
 
 // charge adds what a pod takes of a quota. It leaves out scoped quotas, and defaults for limits, so it never says too much.

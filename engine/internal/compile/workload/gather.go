@@ -31,6 +31,8 @@ type Options struct {
 	Displaced map[string]bool
 	// Only, if it is not nil, names the only pods that are to be placed.
 	Only map[string]bool
+	// Scaled holds how many pods of each controller ran before a change, by "Kind/namespace/name". An autoscaler keeps that count.
+	Scaled map[string]int
 	// Revisions holds the controllers whose templates a change alters, by "Kind/namespace/name".
 	Revisions map[string]Revision
 	Rolling   bool // their pods still run, and are to be replaced

@@ -69,13 +69,13 @@ func keysOf(pods []*intake.Pod) []string {
 	return keys
 }
 
-// chargeNewPods counts against the quotas those pods of the input that have yet to be created.
+// chargeNewPods counts against the quotas those pods of the input that have yet to be created, for the first time or again.
 func (c *gatherer) chargeNewPods(pending []*intake.Pod) {
 	if len(c.quotas) == 0 {
 		return
 	}
 	for _, p := range slices.SortedFunc(slices.Values(pending), comparePods) {
-		if !exists(p) {
+		if !exists(p) || p.Node != "" {
 			c.overQuota[p] = c.chargeOf(p).Take()
 		}
 	}

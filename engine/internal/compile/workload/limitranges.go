@@ -45,7 +45,9 @@ func (c *gatherer) admit() {
 	for i := range c.Candidates {
 		cand := &c.Candidates[i]
 		ranges := c.limitRanges[cand.Namespace]
-		cand.Refused = c.overQuota[cand.Pod.Pod]
+		if cand.Refused = c.overQuota[cand.Pod.Pod]; cand.Role == Mover {
+			cand.Refused = c.chargeOf(cand.Pod.Pod).Overdrawn()
+		}
 		stored := cand.Meta.Admitted && !cand.Again && c.objects.Pod(cand.Namespace, cand.Name) == cand.Pod.Pod
 		if ranges == nil || stored || cand.Name == bareSpare {
 			continue

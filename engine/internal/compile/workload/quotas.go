@@ -58,6 +58,16 @@ func (ch Charge) Fits() (pods int, why string) {
 		intake.Key(tightest.of.Namespace, tightest.of.Name), &left, tightest.name, new(tightest.of.Spec.Hard[tightest.name]), &needed)
 }
 
+// Overdrawn says why a pod that is counted already could not be created again in its own place.
+func (ch Charge) Overdrawn() string {
+	ch.Add(-1)
+	defer ch.Add(1)
+	if pods, why := ch.Fits(); pods == 0 {
+		return why
+	}
+	return ""
+}
+
 // Take counts one more pod against the quotas, or says why the API server would refuse it.
 func (ch Charge) Take() (refusal string) {
 	if ch.refusal != "" || slices.ContainsFunc(ch.draws, func(d quotaDraw) bool { return d.amount > d.left }) {
@@ -116,7 +126,9 @@ func (c *gatherer) readQuotas() {
 		unseen := max(0, model.Amount(unit, bound.of.Status.Used[bound.name])+bound.left)
 		bound.left = model.Amount(unit, bound.of.Spec.Hard[bound.name]) - unseen
 	}
-	takeAll(c.objects.Pods, func(p *intake.Pod) bool { return !p.Terminating || returns(p, c.owners.of(p)) })
+	takeAll(c.objects.Pods, func(p *intake.Pod) bool {
+		return !c.cluster.ByName[p.Node].Vacated() && (!p.Terminating || returns(p, c.owners.of(p)))
+	})
 }
 
 // exists reports whether the API server has let the pod in already.

@@ -2,9 +2,11 @@ package workload
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/stowage-project/stowage/engine/internal/intake"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
+	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
 // A Scale says where between its autoscaler's bounds a workload is taken to be.
@@ -41,15 +43,24 @@ func (c *gatherer) count() {
 		case replicas == 0 && bounds.Min > 0 && !bounds.KEDA: // which turns a HorizontalPodAutoscaler off
 		case c.options.Scale == AtMinimum:
 			replicas = int(bounds.Min)
+		case c.options.Scale == AtMaximum && bounds.Max == math.MaxInt32:
+			c.Blame(ctl.Object, []manifest.Fault{{Field: "maxReplicas", Problem: "is not set for " + ctl.name + ", so it has no peak to plan for"}})
 		case c.options.Scale == AtMaximum:
 			replicas = int(bounds.Max)
 		default:
-			if ctl.replicas == nil { // applying it leaves the count as the autoscaler has set it
+			if running := c.options.Scaled[ctl.String()]; running > 0 {
+				replicas = running / max(1, each)
+			} else if ctl.replicas == nil { // applying it leaves the count as the autoscaler has set it
 				replicas = max(1, ctl.alive()/max(1, each))
 			}
 			replicas = min(max(replicas, int(bounds.Min)), int(bounds.Max))
 		}
 		ctl.wanted = replicas * each
+	}
+	for _, ctl := range c.owners.list {
+		if old := c.owners.byKey[ownerKey{ctl.namespace, "Deployment", value.Of(ctl.set).Supersedes}]; old != nil {
+			old.wanted = 0
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/stowage-project/stowage/engine/internal/compile/hosts"
 	"github.com/stowage-project/stowage/engine/internal/intake"
@@ -26,12 +27,32 @@ func counted(objects *intake.Inventory, options Options) *gatherer {
 	return c
 }
 
+// PodCounts counts the pods that each controller has, for Options.Scaled.
+func PodCounts(objects *intake.Inventory, options Options) map[string]int {
+	running := map[string]int{}
+	for _, ctl := range counted(objects, options).owners.list {
+		running[ctl.String()] = ctl.alive()
+	}
+	return running
+}
+
+// keepsTemplate reports whether applying the next controller would leave this one's template as it is. One that
+// has been through an API server has defaults, and so need only have all that the next states.
+func (ctl *controller) keepsTemplate(next *controller) bool {
+	if ctl.meta.UID == "" || next.meta.UID != "" {
+		return equality.Semantic.DeepEqual(ctl.template, next.template)
+	}
+	has, err := runtime.DefaultUnstructuredConverter.ToUnstructured(ctl.template)
+	states, nextErr := runtime.DefaultUnstructuredConverter.ToUnstructured(next.template)
+	return err == nil && nextErr == nil && equality.Semantic.DeepDerivative(states, has)
+}
+
 // Revisions compares the templates of two sides of a change. It returns those that differ, by "Kind/namespace/name".
 func Revisions(before, after *intake.Inventory, options Options) map[string]Revision {
 	b, revisions := counted(before, options), map[string]Revision{}
 	for _, ctl := range newOwners(after.Others, options).list {
 		was := b.owners.byKey[ctl.ownerKey]
-		if was == nil || equality.Semantic.DeepEqual(was.template, ctl.template) {
+		if was == nil || was.keepsTemplate(ctl) {
 			continue
 		}
 		old, next := b.fromTemplate(was, nil, was.template.Spec), b.fromTemplate(ctl, nil, ctl.template.Spec)
@@ -76,7 +97,7 @@ func (c *gatherer) outdates(ctl *controller, p *intake.Pod) bool {
 	revision, revised := c.options.Revisions[ctl.String()]
 	switch {
 	case !c.rolls(ctl):
-		return revision.Reshapes && ctl.replacesPods()
+		return revision.Reshapes && ctl.replacesPods() && (ctl.statefulSet() == nil || ctl.ordinalOf(p) >= ctl.partition())
 	case ctl.kind == daemonSetKind:
 		return true // the room for its new pods is then kept on every node
 	}

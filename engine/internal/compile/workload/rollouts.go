@@ -13,7 +13,7 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
-// A Rollout replaces a controller's pods. That of a StatefulSet has no New, and that of a DaemonSet only a Daemon.
+// A Rollout replaces a controller's pods. That of a StatefulSet has no New, and that of a DaemonSet no Old.
 type Rollout struct {
 	Controller                 string
 	Wanted, Surge, Unavailable int
@@ -21,6 +21,7 @@ type Rollout struct {
 	Old                        []OldPod // in the order of deletion
 	New                        *NewPod
 	Pending                    []string // a StatefulSet's pods that must run before any is replaced
+	Unready                    string   // or one that must be ready
 	Daemon                     int      // in Pods.Daemons, or None
 }
 
@@ -56,6 +57,11 @@ func (ctl *controller) ordered() bool {
 	return ctl.statefulSet() != nil && ctl.statefulSet().Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 }
 
+// partition is the first of a StatefulSet's replicas that a rollout replaces.
+func (ctl *controller) partition() int {
+	return int(value.Of(value.Of(ctl.statefulSet().Spec.UpdateStrategy.RollingUpdate).Partition))
+}
+
 func (ctl *controller) strategy() *appsv1.DeploymentStrategy {
 	if d, ok := ctl.Value.(*appsv1.Deployment); ok {
 		return &d.Spec.Strategy
@@ -78,7 +84,8 @@ func (c *gatherer) gatherRollouts() {
 		r := Rollout{Controller: ctl.String(), Wanted: ctl.wanted, Daemon: model.None}
 		switch set, isDaemon := ctl.Value.(*appsv1.DaemonSet); {
 		case isDaemon && set.DeletionTimestamp == nil:
-			r.Daemon, daemon = daemon, daemon+1
+			r.Daemon, r.New = daemon, &NewPod{model.None, c.chargeOf(c.Daemons[daemon].Pod.Pod)}
+			daemon++
 			r.Surge = c.scaled(ctl, "spec.updateStrategy.rollingUpdate.maxSurge", value.Of(set.Spec.UpdateStrategy.RollingUpdate).MaxSurge, "0%", 1, true)
 		case !c.rolls(ctl) || ctl.alive() == 0:
 			c.warnOfUnplayed(ctl)
@@ -128,9 +135,11 @@ func (c *gatherer) rollOver(ctl *controller, r *Rollout) {
 
 func (c *gatherer) rollInPlace(ctl *controller, r *Rollout) {
 	set := ctl.statefulSet()
-	partition := int(value.Of(value.Of(set.Spec.UpdateStrategy.RollingUpdate).Partition))
 	for _, p := range ctl.byDeletion() {
-		if ordinal := ctl.ordinalOf(p); p.Node != "" && ordinal >= partition {
+		if p.Node != "" && p.Unready && ctl.ordered() {
+			r.Unready = p.Key()
+		}
+		if ordinal := ctl.ordinalOf(p); p.Node != "" && ordinal >= ctl.partition() {
 			next := c.revised(ctl)
 			next.Name = p.Name
 			c.makeStateful(&next, set, ctl.name, ordinal+int(value.Of(set.Spec.Ordinals).Start))

@@ -29,6 +29,7 @@ class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REASON_NOTHING_OFFERED: _ClassVar[Reason]
     REASON_NODE_PRESSURE: _ClassVar[Reason]
     REASON_NOT_ADMITTED: _ClassVar[Reason]
+    REASON_NOT_READY: _ClassVar[Reason]
 REASON_UNSPECIFIED: Reason
 REASON_INSUFFICIENT_RESOURCES: Reason
 REASON_NODE_AFFINITY: Reason
@@ -49,6 +50,7 @@ REASON_PLACEMENT_POLICY: Reason
 REASON_NOTHING_OFFERED: Reason
 REASON_NODE_PRESSURE: Reason
 REASON_NOT_ADMITTED: Reason
+REASON_NOT_READY: Reason
 
 class Plan(_message.Message):
     __slots__ = ("nominations", "machines", "errors", "evictions", "warnings", "summary", "diagnoses", "relaxations", "injections", "headroom", "provisioners", "exposures", "workload_costs", "namespace_costs")
