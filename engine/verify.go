@@ -21,6 +21,8 @@ type Verification struct {
 	Order []string
 	// Chains are Order in parts. Only the order within a chain matters.
 	Chains [][]string
+	// Misfits says, by pod, why it cannot go where it is planned in any order. Of the pods that overfill a node, it has only the excess.
+	Misfits map[string]string
 	// Notes say what could be neither proven nor refuted, or holds only on a lenient reading.
 	Notes []string
 }
@@ -29,7 +31,6 @@ type Verification struct {
 type Violation struct {
 	Rule    string // a short, stable name such as "resources" or "topology-spread"
 	Message string
-	Node    string // set if a node or machine cannot take its planned pods, whatever is elsewhere
 }
 
 // Verify checks a plan against the input and options that it was made for, with code that shares no
@@ -153,9 +154,9 @@ func verification(report *verify.Report, err error) (*Verification, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Verification{Order: slices.Concat(report.Chains...), Chains: report.Chains, Notes: report.Notes}
+	v := &Verification{Order: slices.Concat(report.Chains...), Chains: report.Chains, Misfits: report.Misfits, Notes: report.Notes}
 	for _, found := range report.Violations {
-		v.Violations = append(v.Violations, Violation{Rule: string(found.Rule), Message: found.Message, Node: found.Node})
+		v.Violations = append(v.Violations, Violation{Rule: string(found.Rule), Message: found.Message})
 	}
 	return v, nil
 }

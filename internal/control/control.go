@@ -109,8 +109,8 @@ func (c *controller) lead(ctx context.Context) {
 	c.Log.Info("no longer leading", zap.Error(err))
 	if err != nil {
 		// Its successor may fail in the same way, and must not begin with pods that have waited already.
-		c.setReport(&Report{Time: time.Now(), Error: err.Error()})
 		c.guard.release(ctx, time.Now(), "the controller cannot plan")
+		c.setReport(&Report{Time: time.Now(), Error: err.Error()}) // this ends ctx
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,13 +17,17 @@ import (
 func (l *leader) foresee(ctx context.Context, w *world, allSteps bool) (*world, error) {
 	next := w.clone()
 	next.unpause()
+	for name, claim := range w.claimsByNode() {
+		if node := w.nodes[name]; node != nil && !going(node) && claim.GetDeletionTimestamp() != nil {
+			next.nodes[name] = deleted(node, claim.GetDeletionTimestamp().Time)
+		}
+	}
 	for _, step := range l.Steps {
 		for name := range step.Nodes {
 			switch node := w.nodes[name]; {
 			case node == nil:
 			case !step.Draining.IsZero():
-				next.nodes[name] = node.DeepCopy()
-				next.nodes[name].DeletionTimestamp = &metav1.Time{Time: step.Draining}
+				next.nodes[name] = deleted(node, step.Draining)
 			case allSteps:
 				next.nodes[name] = cordoned(node)
 			}
@@ -77,6 +82,12 @@ func protected(annotations map[string]string) map[string]string {
 	maps.Copy(with, annotations)
 	with[doNotDisrupt] = "true"
 	return with
+}
+
+func deleted(node *corev1.Node, at time.Time) *corev1.Node {
+	node = node.DeepCopy()
+	node.DeletionTimestamp = &metav1.Time{Time: at}
+	return node
 }
 
 // cordoned returns a node that takes no more pods, and keeps those that it has.

@@ -37,7 +37,7 @@ func lift(ctx context.Context, client *cluster.Client, pod *corev1.Pod, node str
 	if node != "" {
 		err = pods.Patch(ctx, pod.Name, types.MergePatchType, fields{"metadata": same, "status": fields{"nominatedNodeName": node}}, "status")
 	}
-	if err == nil {
+	if err == nil || refused(err) {
 		without := fields{"schedulingGates": []fields{{"$patch": "delete", "name": gateName}}}
 		err = pods.Patch(ctx, pod.Name, types.StrategicMergePatchType, fields{"metadata": same, "spec": without})
 	}
@@ -45,4 +45,9 @@ func lift(ctx context.Context, client *cluster.Client, pod *corev1.Pod, node str
 		return nil
 	}
 	return err
+}
+
+// refused reports whether the API server has turned a write down, and would again.
+func refused(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }

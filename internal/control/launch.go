@@ -59,7 +59,10 @@ func (l *leader) launch(ctx context.Context, w *world, plan *stowagev1.Plan, sea
 	l.dirty, l.behind = true, len(claims) > 0
 	return eachAtOnce(claims, func(claim *unstructured.Unstructured) error {
 		stored, err := l.Cluster.Objects(claimResource, "").Save(ctx, claim)
-		if err != nil {
+		if refused(err) {
+			l.Launches[claim.GetName()].refusal = err
+			return nil
+		} else if err != nil {
 			return fmt.Errorf("creating NodeClaim %s: %w", claim.GetName(), err)
 		}
 		m := machines[claim.GetName()]
@@ -89,6 +92,8 @@ func (l *leader) followLaunches(ctx context.Context, w *world) (failures error) 
 	l.behind = false
 	for name, launch := range l.Launches {
 		switch claim := w.claims[name]; {
+		case launch.refusal != nil:
+			failures = errors.Join(failures, l.callOff(ctx, w, name))
 		case claim == nil:
 			failures = errors.Join(failures, l.lookFor(ctx, w, name))
 		case w.ready(name):
@@ -130,6 +135,21 @@ func (l *leader) lookFor(ctx context.Context, w *world, name string) error {
 	return nil
 }
 
+// callOff leaves the pods of a claim that the API server has refused to Karpenter, whose own it may accept.
+func (l *leader) callOff(ctx context.Context, w *world, name string) error {
+	why := fmt.Sprintf("the API server refused NodeClaim %s: %v", name, l.Launches[name].refusal)
+	l.Log.Warn(why)
+	l.metrics.launches.WithLabelValues("refused").Inc()
+	l.close(name)
+	var all []dismissal
+	for key, s := range l.Seats {
+		if pod := w.pods[key]; s.Host == name && held(pod) && l.notes[pod.UID] != nil {
+			all = append(all, dismissal{pod, claimRefused, why})
+		}
+	}
+	return l.dismiss(ctx, all)
+}
+
 func (l *leader) close(name string) {
 	delete(l.Launches, name)
 	l.dirty = true
@@ -163,9 +183,9 @@ func (l *leader) deleteClaim(ctx context.Context, w *world, claim *unstructured.
 	if err := l.Cluster.Objects(claimResource, "").Delete(ctx, claim.GetName(), claim.GetUID()); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("deleting NodeClaim %s: %w", claim.GetName(), err)
 	}
-	deleted := claim.DeepCopy()
-	deleted.SetDeletionTimestamp(&metav1.Time{Time: w.now})
-	w.claims[claim.GetName()] = deleted
-	l.view.replaceClaim(claim, deleted)
+	ended := claim.DeepCopy()
+	ended.SetDeletionTimestamp(&metav1.Time{Time: w.now})
+	w.claims[claim.GetName()] = ended
+	l.view.replaceClaim(claim, ended)
 	return nil
 }

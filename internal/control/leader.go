@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -17,6 +18,9 @@ const (
 	// patience is how long rounds may fail before the leader gives up.
 	patience     = 15 * time.Second
 	roundTimeout = 30 * time.Second
+	// A pod whose gate the API server will not lift is set aside for stuckRetry. With maxStuck in a row, the fault is not theirs.
+	stuckRetry = 30 * time.Second
+	maxStuck   = 10
 )
 
 // A leader is one term of leadership. It works in rounds, on one goroutine. Each looks at the
@@ -34,13 +38,15 @@ type leader struct {
 	search  search
 	// behind says that the view lacks a claim that exists, so nothing may be planned.
 	behind bool
+	stuck  atomic.Int32 // pods, since a gate was last lifted
 }
 
 // A note is what a leader knows of a held pod beside its seat.
 type note struct {
-	looked   bool // a plan has had it
-	unseated int  // how often its seat turned out not to hold
-	gone     bool // it has been let go, though the view may not show that yet
+	looked   bool      // a plan has had it
+	unseated int       // how often its seat turned out not to hold
+	gone     bool      // it has been let go, though the view may not show that yet
+	stuck    time.Time // when its gate could not be lifted
 }
 
 func newLeader(c *controller, record cluster.Recorder) *leader {
@@ -92,7 +98,7 @@ func (l *leader) round(ctx context.Context, w *world) error {
 		}
 	}
 	var failures error
-	for _, do := range []func(context.Context, *world) error{l.followLaunches, l.followPods, l.scaleUp, l.release, l.scaleDown} {
+	for _, do := range []func(context.Context, *world) error{l.followLaunches, l.followPods, l.release, l.scaleUp, l.scaleDown} {
 		if failures = errors.Join(failures, do(ctx, w)); l.ledger == nil {
 			return failures
 		}
@@ -111,6 +117,7 @@ const (
 	overCap       = "over_cap"
 	heldTooLong   = "held_too_long"
 	seatsFailed   = "seats_failed"
+	claimRefused  = "claim_refused"
 )
 
 // A dismissal leaves a pod to kube-scheduler and Karpenter. With a message, it gets an event.
@@ -124,7 +131,7 @@ func (l *leader) dismiss(ctx context.Context, all []dismissal) error {
 		delete(l.Seats, keyOf(d.pod))
 	}
 	return eachAtOnce(all, func(d dismissal) error {
-		if err := lift(ctx, l.Cluster, d.pod, ""); err != nil {
+		if lifted, err := l.lift(ctx, d.pod, ""); !lifted {
 			return err
 		}
 		l.notes[d.pod.UID].gone = true
@@ -134,4 +141,20 @@ func (l *leader) dismiss(ctx context.Context, all []dismissal) error {
 		}
 		return nil
 	})
+}
+
+// lift keeps one pod that an admission policy protects from failing every round.
+func (l *leader) lift(ctx context.Context, pod *corev1.Pod, node string) (lifted bool, err error) {
+	if err = lift(ctx, l.Cluster, pod, node); err == nil {
+		l.stuck.Store(0)
+		l.notes[pod.UID].stuck = time.Time{}
+		return true, nil
+	}
+	note := l.notes[pod.UID]
+	if !refused(err) || note.stuck.IsZero() && l.stuck.Add(1) >= maxStuck {
+		return false, err
+	}
+	note.gone, note.stuck = true, time.Now()
+	l.record.Warn(pod, "GateStuck", "the API server will not lift its gate: "+err.Error())
+	return false, nil
 }

@@ -57,6 +57,8 @@ type launch struct {
 	InstanceTypes []string  `json:"instanceTypes"`
 	CapacityTypes []string  `json:"capacityTypes"`
 	Created       bool      `json:"created"` // the claim is known to have been stored
+
+	refusal error // why the API server would not store the claim
 }
 
 type step struct {

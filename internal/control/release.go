@@ -8,6 +8,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/stowage-project/stowage/engine"
 )
@@ -29,7 +31,7 @@ func (l *leader) release(ctx context.Context, w *world) error {
 	for key, s := range l.Seats {
 		switch {
 		case !s.released.IsZero():
-			arriving = arriving || w.now.Sub(s.released) < turn
+			arriving = arriving || w.now.Sub(s.released) < turn && len(orderSelectors(s.pod)) > 0
 		case held(w.pods[key]) && w.ready(s.Host):
 			due = append(due, key)
 			stale = stale || !s.checked || (len(l.chains) == 0 || !s.refused.IsZero()) && w.now.Sub(l.checked) >= time.Second
@@ -56,7 +58,7 @@ func (l *leader) release(ctx context.Context, w *world) error {
 	}
 	l.chains = slices.DeleteFunc(l.chains, func(chain []string) bool { return len(chain) == 0 })
 	return eachAtOnce(next, func(s *seat) error {
-		if err := lift(ctx, l.Cluster, s.pod, w.nameOf(s.Host)); err != nil {
+		if lifted, err := l.lift(ctx, s.pod, w.nameOf(s.Host)); !lifted {
 			return err
 		}
 		s.released = time.Now()
@@ -71,40 +73,37 @@ func (l *leader) hadItsTurn(w *world, key string) bool {
 }
 
 // check has the verifier order the pods that are due, on the nodes as they are now. A pod for which it
-// finds no turn loses its seat, unless machines that were planned with it have yet to come.
+// finds no turn loses its seat, unless pods that it counts on have yet to come.
 func (l *leader) check(ctx context.Context, w *world, due []string) error {
 	in, options := toVerify(l.asScheduled(w, due), nil)
 	found, err := engine.Verify(ctx, in, l.planOf(w, due), options)
 	if err != nil {
 		return err
 	}
-	full := map[string]string{}
-	for _, v := range found.Violations {
-		full[v.Node] = v.Message
-	}
 	l.chains, l.checked = nil, w.now
 	ordered := map[string]bool{}
 	for _, key := range found.Order {
 		ordered[key] = true
 	}
-	noRoom := func(key string) bool { return full[w.nameOf(l.Seats[key].Host)] != "" }
+	misfit := func(key string) bool { return found.Misfits[key] != "" }
 	for _, chain := range found.Chains {
-		if at := slices.IndexFunc(chain, noRoom); at >= 0 {
+		if at := slices.IndexFunc(chain, misfit); at >= 0 {
 			chain = chain[:at] // the rest count on that pod
 		}
 		l.chains = append(l.chains, chain)
 	}
 
+	awaiting := l.awaiting(w, slices.DeleteFunc(slices.Clone(due), func(key string) bool { return ordered[key] }))
 	var dismissed []dismissal
 	for _, key := range due {
 		s := l.Seats[key]
 		switch s.checked = true; {
-		case ordered[key] && !noRoom(key):
+		case ordered[key] && !misfit(key):
 			s.refused = time.Time{}
-		case s.refused.IsZero(), !noRoom(key) && l.awaitsMachines(w, s):
+		case s.refused.IsZero(), !misfit(key) && awaiting[engine.WorkloadID(s.pod)]:
 			s.refused = w.now
 		case w.now.Sub(s.refused) >= grace:
-			why := cmp.Or(full[w.nameOf(s.Host)], "spread or pod affinity keep it off "+w.nameOf(s.Host))
+			why := cmp.Or(found.Misfits[key], "spread or pod affinity keep it off "+w.nameOf(s.Host))
 			delete(l.Seats, key)
 			note := l.notes[s.pod.UID]
 			if note.unseated, note.looked = note.unseated+1, false; note.unseated >= maxUnseated {
@@ -117,13 +116,52 @@ func (l *leader) check(ctx context.Context, w *world, due []string) error {
 	return l.dismiss(ctx, dismissed)
 }
 
-func (l *leader) awaitsMachines(w *world, s *seat) bool {
-	for _, launch := range l.Launches {
-		if launch.At.Before(s.Since.Add(roundTimeout)) {
-			return true
+// awaiting returns the workloads of some pods whose rules count a pod that has yet to get its node, or one that awaits such a pod.
+func (l *leader) awaiting(w *world, pods []string) map[string]bool {
+	if len(pods) == 0 {
+		return nil
+	}
+	absent, selectors := map[string]labels.Set{}, map[string][]labels.Selector{}
+	for key, pod := range w.pods {
+		if s := l.Seats[key]; held(pod) && !l.notes[pod.UID].gone && (s == nil || !w.ready(s.Host)) {
+			absent[engine.WorkloadID(pod)] = pod.Labels
 		}
 	}
-	return !l.batch.opened.IsZero() || w.now.Before(l.batch.capped)
+	own := map[string]labels.Set{}
+	for _, key := range pods {
+		if id := engine.WorkloadID(w.pods[key]); selectors[id] == nil {
+			own[id], selectors[id] = w.pods[key].Labels, orderSelectors(w.pods[key])
+		}
+	}
+	awaiting := map[string]bool{}
+	for queue := slices.Collect(maps.Values(absent)); len(queue) > 0; queue = queue[1:] {
+		for id := range selectors {
+			if !awaiting[id] && slices.ContainsFunc(selectors[id], func(s labels.Selector) bool { return s.Matches(queue[0]) }) {
+				awaiting[id], queue = true, append(queue, own[id])
+			}
+		}
+	}
+	return awaiting
+}
+
+// orderSelectors returns the selectors of the rules that a pod may meet only once others have arrived.
+func orderSelectors(pod *corev1.Pod) (selectors []labels.Selector) {
+	add := func(stated *metav1.LabelSelector) {
+		if selector, err := metav1.LabelSelectorAsSelector(stated); err == nil { // the API server admits no other
+			selectors = append(selectors, selector)
+		}
+	}
+	for _, c := range pod.Spec.TopologySpreadConstraints {
+		if c.WhenUnsatisfiable == corev1.DoNotSchedule {
+			add(c.LabelSelector)
+		}
+	}
+	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		for _, term := range a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			add(term.LabelSelector)
+		}
+	}
+	return selectors
 }
 
 // asScheduled returns the cluster as kube-scheduler sees it, which knows of nothing that may be

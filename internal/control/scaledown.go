@@ -70,9 +70,11 @@ func (w *world) consolidable() []string {
 			busy[node.Labels[poolLabel]] = true
 		}
 	}
-	return slices.DeleteFunc(allHandedOver(w.pools), func(name string) bool {
-		return busy[name] || !pausedWithin(w.pools[name], w.now, pauseLength-time.Minute)
-	})
+	return slices.DeleteFunc(w.paused(), func(name string) bool { return busy[name] })
+}
+
+func (w *world) paused() []string {
+	return slices.DeleteFunc(allHandedOver(w.pools), func(name string) bool { return !pausedWithin(w.pools[name], w.now, pauseLength-time.Minute) })
 }
 
 // confineTo keeps a consolidation from removing or launching machines of other pools, and from removing

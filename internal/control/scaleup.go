@@ -19,30 +19,34 @@ type batch struct {
 
 // scaleUp seats a new pod at once if there is room for it. The others get machines when their batch closes.
 func (l *leader) scaleUp(ctx context.Context, w *world) error {
+	if l.behind {
+		return nil
+	}
 	waiting := l.waiting(w)
+	fresh := slices.DeleteFunc(slices.Clone(waiting), func(key string) bool { return l.notes[w.pods[key].UID].looked })
+	if len(fresh) > 0 {
+		if err := l.plan(ctx, w, fresh, false); err != nil {
+			return err
+		}
+		left := l.waiting(w)
+		if len(waiting)-len(left) < len(fresh) {
+			l.batch.grown = w.now
+		}
+		waiting = left
+	}
 	if len(waiting) == 0 {
 		l.batch.opened = time.Time{}
 		return nil
 	}
-	if l.behind {
-		return nil
-	}
-	fresh := slices.DeleteFunc(slices.Clone(waiting), func(key string) bool { return l.notes[w.pods[key].UID].looked })
 	if l.batch.opened.IsZero() {
 		l.batch.opened = w.now
 	}
-	if len(fresh) > 0 {
-		l.batch.grown = w.now
-	}
 	open := max(min(l.batch.grown.Add(l.BatchIdle).Sub(w.now), l.batch.opened.Add(l.BatchMax).Sub(w.now)), l.batch.capped.Sub(w.now))
-	if open <= 0 {
-		return l.plan(ctx, w, waiting, true)
-	}
-	l.wakeIn(open - time.Since(w.now))
-	if len(fresh) == 0 {
+	if open > 0 {
+		l.wakeIn(open - time.Since(w.now))
 		return nil
 	}
-	return l.plan(ctx, w, fresh, false)
+	return l.plan(ctx, w, waiting, true)
 }
 
 func (l *leader) plan(ctx context.Context, w *world, pods []string, closing bool) error {
@@ -108,17 +112,20 @@ func (l *leader) plan(ctx context.Context, w *world, pods []string, closing bool
 	return err
 }
 
-// keepOnly takes pods out of a plan's nominations and errors. A machine goes unless all of its pods stay.
+// keepOnly takes pods out of a plan, and the machines that are left without any.
 func keepOnly(plan *stowagev1.Plan, keep func(pod string) bool) {
 	drop := func(pod string) bool { return !keep(pod) }
 	for _, n := range plan.GetNominations() {
 		n.Pods = slices.DeleteFunc(n.Pods, drop)
 	}
 	plan.Errors = slices.DeleteFunc(plan.Errors, func(e *stowagev1.PodError) bool { return drop(e.GetPod()) })
-	plan.Machines = slices.DeleteFunc(plan.Machines, func(m *stowagev1.Machine) bool { return slices.ContainsFunc(m.GetPods(), drop) })
+	for _, m := range plan.GetMachines() {
+		m.Pods = slices.DeleteFunc(m.Pods, drop)
+	}
+	plan.Machines = slices.DeleteFunc(plan.Machines, func(m *stowagev1.Machine) bool { return len(m.GetPods()) == 0 })
 }
 
-// withoutMachines picks the pods whose workloads need none of the machines. The others may have to spread over them.
+// withoutMachines picks the pods whose places hold without the machines: all but those that may have to spread over them.
 func withoutMachines(w *world, machines []*stowagev1.Machine) func(pod string) bool {
 	needs := map[string]bool{}
 	for _, m := range machines {
@@ -126,7 +133,9 @@ func withoutMachines(w *world, machines []*stowagev1.Machine) func(pod string) b
 			needs[share.GetId()] = true
 		}
 	}
-	return func(pod string) bool { return len(needs) == 0 || !needs[engine.WorkloadID(w.pods[pod])] }
+	return func(pod string) bool {
+		return len(needs) == 0 || len(orderSelectors(w.pods[pod])) == 0 || !needs[engine.WorkloadID(w.pods[pod])]
+	}
 }
 
 // launchFor launches as many of a batch's machines as the caps allow. The other pods are planned again later.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,6 +25,7 @@ func (l *leader) seat(w *world, host string, pods []string) {
 	for _, key := range pods {
 		l.Seats[key] = &seat{Host: host, Since: w.now, pod: w.pods[key]}
 	}
+	l.wakeIn(0)
 }
 
 // waiting returns the held pods that have no seat, in order.
@@ -45,10 +47,11 @@ func (l *leader) followPods(ctx context.Context, w *world) error {
 		if !held(pod) {
 			continue
 		}
-		if notes[pod.UID] = l.notes[pod.UID]; notes[pod.UID] == nil {
-			notes[pod.UID] = &note{}
+		n := cmp.Or(l.notes[pod.UID], &note{})
+		if notes[pod.UID] = n; n.gone && !n.stuck.IsZero() && w.now.Sub(n.stuck) > stuckRetry {
+			n.gone, n.looked = false, false
 		}
-		if w.now.Sub(pod.CreationTimestamp.Time) > l.MaxHold && !notes[pod.UID].gone {
+		if w.now.Sub(pod.CreationTimestamp.Time) > l.MaxHold && !n.gone {
 			overdue = append(overdue, dismissal{pod, heldTooLong, fmt.Sprintf("it has been held for %s (--max-hold)", l.MaxHold)})
 		}
 	}
@@ -74,7 +77,7 @@ func (l *leader) follow(w *world, s *seat, pod *corev1.Pod) bool {
 		step := l.stepOf(s.From)
 		return step != nil && (!step.Draining.IsZero() || pod != nil && pod.DeletionTimestamp == nil)
 	case held(pod):
-		return true
+		return !l.notes[pod.UID].gone
 	case pod == nil || pod.DeletionTimestamp != nil:
 		return false
 	case pod.Spec.NodeName == "" && pod.Status.NominatedNodeName == w.nameOf(s.Host):
@@ -88,7 +91,7 @@ func (l *leader) follow(w *world, s *seat, pod *corev1.Pod) bool {
 	default:
 		l.metrics.pods.WithLabelValues("elsewhere").Inc()
 		l.record.Warn(pod, "OffPlan", "kube-scheduler did not put it on "+w.nameOf(s.Host))
-		l.chains = nil // they counted on it
+		l.chains, l.checked = nil, time.Time{} // they counted on it
 	}
 	return false
 }

@@ -82,7 +82,7 @@ func (l *leader) objection(ctx context.Context, w *world, s *step) (string, erro
 	if err != nil {
 		return "", err
 	}
-	next.confineTo(w.consolidable())
+	next.confineTo(w.paused())
 	for name, pool := range next.pools {
 		// As in Karpenter, a pod that leaves while the replacement starts does not begin the wait anew.
 		if after, _, _ := unstructured.NestedString(pool.Object, consolidateAfterPath...); after != "Never" {

@@ -112,7 +112,9 @@ func going(node *corev1.Node) bool {
 	return node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, isDisrupted)
 }
 
-func isDisrupted(t corev1.Taint) bool { return t.Key == disruptedTaint }
+func isDisrupted(t corev1.Taint) bool {
+	return t.Key == disruptedTaint || t.Key == "ToBeDeletedByClusterAutoscaler"
+}
 
 func keyOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 

@@ -1,5 +1,7 @@
 package verify
 
+import "slices"
+
 // termHolders are the residents that have one anti-affinity term.
 type termHolders struct {
 	*term
@@ -41,11 +43,16 @@ func (c *census) checkAntiAffinity(r *Report) {
 			if holder.planned {
 				rivals = everyone[domain]
 			}
-			for _, rival := range rivals {
-				if rival != holder {
-					r.add(RuleAntiAffinity, "%s must not share %s=%s with %s", holder, holders.key, domain, rival)
-					break
-				}
+			at := slices.IndexFunc(rivals, func(rival *resident) bool { return rival != holder })
+			if at < 0 {
+				continue
+			}
+			r.add(RuleAntiAffinity, "%s must not share %s=%s with %s", holder, holders.key, domain, rivals[at])
+			if holder.planned {
+				rivals = []*resident{holder}
+			}
+			for _, arriving := range rivals {
+				r.blame(arriving.pod)
 			}
 		}
 	}

@@ -12,11 +12,20 @@ func (c *cluster) checkHost(h *host, r *Report) {
 		return
 	}
 	for _, p := range h.planned {
-		c.checkPodOnHost(p, h, r)
+		before := len(r.Violations)
+		if c.checkPodOnHost(p, h, r); len(r.Violations) > before {
+			r.blame(p)
+		}
 	}
 	checkResources(h, r)
 	checkPorts(h, r)
+	before := len(r.Violations)
 	c.storage.checkAttachLimits(h, r)
+	for _, p := range h.planned {
+		if len(r.Violations) > before && len(p.Spec.Volumes) > 0 {
+			r.blame(p)
+		}
+	}
 }
 
 // checkPodOnHost applies the rules that would keep a pod off a host however empty it was.
@@ -74,6 +83,14 @@ func checkResources(h *host, r *Report) {
 		if planned[name] > h.allocatable[name]-running[name] {
 			r.add(RuleResources, "%s: %s %s planned and %s running, with %s allocatable",
 				h.name, show(name, planned[name]), name, show(name, running[name]), show(name, h.allocatable[name]))
+			room := h.allocatable[name] - running[name]
+			for _, p := range h.planned {
+				if asked := p.requests()[name]; asked > max(room, 0) {
+					r.blame(p)
+				} else {
+					room -= asked
+				}
+			}
 		}
 	}
 	if h.offering == nil {
@@ -92,6 +109,7 @@ func checkPorts(h *host, r *Report) {
 			for _, other := range slices.Concat(h.running, h.planned[:i]) {
 				if slices.ContainsFunc(other.ports(), wanted.clashes) {
 					r.add(RuleHostPort, "%s on %s: %s holds port %d/%s", p.key, h.name, other.key, wanted.number, wanted.protocol)
+					r.blame(p)
 					break
 				}
 			}

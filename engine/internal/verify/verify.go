@@ -61,18 +61,26 @@ const (
 type Violation struct {
 	Rule    Rule
 	Message string
-	Node    string // the host, for a rule that looks at one alone
 }
 
 // A Report holds the findings on one plan.
 type Report struct {
 	Violations []Violation
-	Chains     [][]string // planned pods that bear on each other, in an order that kube-scheduler accepts
+	Chains     [][]string        // planned pods that bear on each other, in an order that kube-scheduler accepts
+	Misfits    map[string]string // why a planned pod cannot go to its host in any order
 	Notes      []string
 }
 
 func (r *Report) add(rule Rule, format string, args ...any) {
 	r.Violations = append(r.Violations, Violation{Rule: rule, Message: fmt.Sprintf(format, args...)})
+}
+
+// blame lays the latest violation on a planned pod.
+func (r *Report) blame(p *pod) {
+	if r.Misfits == nil {
+		r.Misfits = map[string]string{}
+	}
+	r.Misfits[p.key] = r.Violations[len(r.Violations)-1].Message
 }
 
 func (r *Report) note(format string, args ...any) {
@@ -93,11 +101,7 @@ func Check(ctx context.Context, objects []manifest.Object, plan *Plan, opts Opti
 func checkPlan(ctx context.Context, c *cluster, plan *Plan, r *Report) {
 	l := layOut(c, plan, r)
 	for _, h := range l.hosts {
-		before := len(r.Violations)
 		c.checkHost(h, r)
-		for i := before; i < len(r.Violations); i++ {
-			r.Violations[i].Node = h.name
-		}
 	}
 	c.storage.checkClaims(l.hosts, r)
 	r.Chains = l.checkBetweenPods(ctx, r)

@@ -1,0 +1,115 @@
+package control
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func termFor(app string) []corev1.PodAffinityTerm {
+	return []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}}}
+}
+
+func beside(app string) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) {
+		pod.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: termFor(app)}}
+	}
+}
+
+func awayFrom(app string) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) {
+		pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: termFor(app)}}
+	}
+}
+
+func oneCPU(pod *corev1.Pod) {
+	pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": resource.MustParse("1")}
+}
+
+func TestPodsThatHaveRoomKeepNoBatchOpen(t *testing.T) {
+	r := newRig(t)
+	r.add("big")
+	if r.pass(1500*time.Millisecond, true); r.claims != 1 {
+		t.Errorf("%d claims after --batch-idle, want 1", r.claims)
+	}
+}
+
+func TestRefusedClaimLeavesItsPodsToKarpenter(t *testing.T) {
+	r := newRig(t)
+	r.forbid = func(request *http.Request) bool { return strings.HasSuffix(request.URL.Path, "/nodeclaims") }
+	r.add("big")
+	if r.pass(2*time.Second, false); !r.lifted["big"] || r.events["big"] != "LeftToKarpenter" || r.behind {
+		t.Errorf("lifted: %t, event %q, behind: %t", r.lifted["big"], r.events["big"], r.behind)
+	}
+}
+
+func TestSeatThatDoesNotHoldIsPlannedAgain(t *testing.T) {
+	for name, rules := range map[string]struct{ arriving, running func(*corev1.Pod) }{
+		"affinity":                  {beside("missing"), oneCPU},
+		"its own anti-affinity":     {awayFrom("db"), oneCPU},
+		"the other's anti-affinity": {oneCPU, awayFrom("web")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.add("db", bound, rules.running)
+			r.add("web", rules.arriving)
+			if r.pass(5*time.Second, true); r.lifted["web"] || r.events["web"] != "PlannedAgain" {
+				t.Errorf("lifted: %t, event %q", r.lifted["web"], r.events["web"])
+			}
+		})
+	}
+}
+
+func TestSeatWaitsForThePodsThatItCountsOn(t *testing.T) {
+	r := newRig(t)
+	r.BatchIdle, r.BatchMax = time.Minute, time.Minute
+	r.add("big")
+	r.add("cache", beside("big"))
+	r.add("web", beside("cache"))
+	if r.pass(10*time.Second, false); len(r.events) > 0 || len(r.lifted) > 0 || len(r.Seats) != 2 {
+		t.Errorf("events %v, lifted %v, %d seats", r.events, r.lifted, len(r.Seats))
+	}
+}
+
+func TestOnlyTheExcessLosesItsSeat(t *testing.T) {
+	r := newRig(t)
+	r.add("intruder", bound, oneCPU)
+	for _, name := range []string{"a", "b", "c", "d"} {
+		r.add(name, oneCPU)
+	}
+	if r.pass(time.Second, false); !r.lifted["a"] || !r.lifted["b"] || !r.lifted["c"] || r.lifted["d"] {
+		t.Errorf("lifted %v, want a, b and c", r.lifted)
+	}
+}
+
+func TestOneStuckGateFailsNoRound(t *testing.T) {
+	r := newRig(t)
+	r.forbid = func(request *http.Request) bool { return strings.Contains(request.URL.Path, "/pods/guarded") }
+	r.add("guarded")
+	r.add("web")
+	if r.pass(5*time.Second, false); !r.lifted["web"] || r.events["guarded"] != "GateStuck" {
+		t.Fatalf("lifted %v, events %v", r.lifted, r.events)
+	}
+	r.forbid = func(*http.Request) bool { return false }
+	if r.pass(2*stuckRetry, false); !r.lifted["guarded"] {
+		t.Error("it was not tried again")
+	}
+}
+
+func TestManyStuckGatesFailTheRound(t *testing.T) {
+	r := newRig(t)
+	r.forbid = func(request *http.Request) bool { return request.Method == http.MethodPatch }
+	for i := range maxStuck {
+		r.add(fmt.Sprint("web-", i))
+	}
+	r.pass(500*time.Millisecond, false)
+	if err := r.round(t.Context(), r.view.snapshot()); !refused(err) {
+		t.Errorf("got %v, want the refusal", err)
+	}
+}
