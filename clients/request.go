@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -97,7 +96,7 @@ func (b *requestBuilder) add(object runtime.Object) error {
 	switch {
 	case kind.Kind == "":
 		return fmt.Errorf("the %T states no apiVersion and kind", object)
-	case kind.Group == "" && slices.Contains([]string{"Secret", "ConfigMap"}, kind.Kind):
+	case kind.Group == "" && (kind.Kind == "Secret" || kind.Kind == "ConfigMap" && nameOf(object) != kinds.AutoscalerStatus.OnlyName):
 		return nil
 	case builtIn:
 		return appendProtobuf(&b.req.Objects, object, kind)
@@ -112,6 +111,11 @@ func (b *requestBuilder) add(object runtime.Object) error {
 	}
 	b.req.Objects = append(b.req.Objects, &stowagev1.Object{Form: &stowagev1.Object_Text{Text: string(text)}})
 	return nil
+}
+
+func nameOf(object runtime.Object) string {
+	name, _ := meta.NewAccessor().Name(object) // what has no metadata has no name
+	return name
 }
 
 type protobufMessage interface{ Marshal() ([]byte, error) }

@@ -142,6 +142,7 @@ func Consolidate(ctx context.Context, in *Input, opts ConsolidateOptions) (*Cons
 	}
 	c.SavingPerHour = j.Rules.Currency(saving)
 	slices.SortFunc(c.Removals, func(a, b Removal) int { return strings.Compare(a.Node, b.Node) })
+	c.Plan.Groups = j.resizes(c.Plan.Machines, c.Removals)
 	c.Kept = j.kept(found.Kept, found.Stuck)
 	return c, nil
 }

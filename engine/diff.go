@@ -153,7 +153,7 @@ func (d *differ) changedObjects() (machines, other bool) {
 		for _, e := range objects.Others {
 			switch e.Value.(type) {
 			case *corev1.Node, *manifest.NodeClaim, *manifest.NodePool, *manifest.Provisioner, *manifest.NodeClass, *manifest.NodeOverlay,
-				*manifest.InstanceType:
+				*manifest.InstanceType, *manifest.NodeGroup, *manifest.MachineGroup, *manifest.AutoscalerStatus:
 				shaping[i] = append(shaping[i], e)
 			}
 		}

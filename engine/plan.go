@@ -18,6 +18,7 @@ type Plan struct {
 	Headroom     []HeadroomResult
 	Provisioners []Provisioner // those that Machines name
 	Exposures    []Exposure
+	Groups       []GroupResize // those whose size it changes
 	// Either list of costs adds up to the plan's price. The dearest comes first.
 	WorkloadCosts, NamespaceCosts []Cost
 }

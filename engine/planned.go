@@ -3,8 +3,6 @@ package engine
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/stowage-project/stowage/engine/internal/compile"
 	"github.com/stowage-project/stowage/engine/internal/compile/workload"
 	"github.com/stowage-project/stowage/engine/internal/intake"
@@ -56,12 +54,15 @@ func (p *planned) carryOut(objects *intake.Inventory) *intake.Inventory {
 			places[pod] = place
 		}
 	}
-	taints := map[string][]corev1.Taint{}
+	pools := map[string]*manifest.NodePool{}
 	for _, pool := range p.Pools {
-		taints[pool.Name] = pool.Taints
+		pools[pool.Name] = pool
 	}
 	for _, m := range p.plan.Machines {
-		claim := &manifest.NodeClaim{Name: m.Name, ProviderID: "planned://" + m.Name, Labels: m.Labels, Taints: taints[m.Provisioner]}
+		claim := &manifest.NodeClaim{Name: m.Name, ProviderID: "planned://" + m.Name, Labels: m.Labels, Taints: pools[m.Provisioner].Taints}
+		if pools[m.Provisioner].Group != nil {
+			claim.Planned, claim.Annotations = true, map[string]string{manifest.NodeGroupAnnotation: m.Provisioner}
+		}
 		claims = append(claims, intake.Entry{Object: manifest.Object{Value: claim}})
 		for _, pod := range m.Pods {
 			places[pod] = workload.Place{Name: m.Name, Zone: m.Zone}

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/stowage-project/stowage/engine/internal/compile"
 	"github.com/stowage-project/stowage/engine/internal/constraint"
@@ -54,6 +55,7 @@ func (j *job) report(outcome search.Outcome, final *constraint.State) *reporter 
 		}
 	}
 	r.reportMachines()
+	r.plan.Groups = j.resizes(r.plan.Machines, nil)
 	r.reportCosts()
 	r.reportErrors(outcome.State)
 	r.reportExposures(outcome.State, r.names)
@@ -170,6 +172,9 @@ func (r *reporter) reportMachines() {
 		for m.Name == "" || r.Taken[m.Name] {
 			number++
 			m.Name = pool.Name + "-" + strconv.Itoa(number)
+			if len(m.Name) > validation.LabelValueMaxLength && pool.Group != nil { // it is its hostname too
+				m.Name = "group-" + strconv.Itoa(site.Pool+1) + "-" + strconv.Itoa(number)
+			}
 		}
 		m.Labels[corev1.LabelHostname] = m.Name
 		r.names[h.ID] = m.Name

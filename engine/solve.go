@@ -16,13 +16,14 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/explain"
 	"github.com/stowage-project/stowage/engine/internal/intake"
+	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/rule"
 	"github.com/stowage-project/stowage/engine/internal/search"
 )
 
 // Solve places the input's pending pods.
 func Solve(ctx context.Context, in *Input, opts Options) (*Plan, error) {
-	j, err := begin(ctx, in, opts, compile.Options{}, nil)
+	j, err := begin(ctx, in, opts, compile.Options{Pods: workload.Options{Buffers: true}}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -218,11 +219,19 @@ func (j *job) endSearch() error {
 // keepHeadroom returns the plan with the spare replicas added.
 func (j *job) keepHeadroom(plan *constraint.State) (*constraint.State, []HeadroomResult) {
 	var results []HeadroomResult
-	for i, h := range j.opts.Headroom {
-		class := j.Spares[len(j.Spares)-len(j.opts.Headroom)+i].Class
-		plan = search.Extend(j.ctx, plan, class, h.Replicas, true)
-		result := HeadroomResult{Name: h.Name, Wanted: h.Replicas, Placed: h.Replicas - plan.Left[class.ID]}
-		if result.Placed < result.Wanted {
+	room := j.objects.MaxPods
+	for i, spare := range j.Spares {
+		var result HeadroomResult
+		if b := spare.Buffer; b != nil {
+			result.Name, result.Wanted = manifest.Describe(b), spare.Replicas(spare.Size)
+		} else {
+			result.Name, result.Wanted = j.opts.Headroom[i].Name, j.opts.Headroom[i].Replicas
+		}
+		class, tried := spare.Class, min(result.Wanted, room)
+		plan, room = search.Extend(j.ctx, plan, class, tried, true), room-tried
+		if result.Placed = tried - plan.Left[class.ID]; result.Placed == tried && tried < result.Wanted {
+			result.Message = intake.TooManyPods(j.objects.MaxPods)
+		} else if result.Placed < result.Wanted {
 			result.Message = orDeadline(explain.New(plan).Diagnose(class, true)).Text
 		}
 		results = append(results, result)

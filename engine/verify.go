@@ -6,10 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/stowage-project/stowage/engine/internal/compile/catalogue"
+	"github.com/stowage-project/stowage/engine/internal/intake"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
-	"github.com/stowage-project/stowage/engine/internal/sample"
 	"github.com/stowage-project/stowage/engine/internal/verify"
 )
 
@@ -78,26 +77,37 @@ func stepToVerify(step Step) verify.Step {
 	return out
 }
 
-// objectsToVerify adds the sample catalogue where a plan may use it.
+// objectsToVerify adds the sample catalogue where a plan may use it, and the node groups as provisioners.
 func objectsToVerify(in *Input, opts Options) ([]manifest.Object, error) {
 	objects, err := in.objects()
-	var types, pools, nodes bool
-	for _, o := range objects {
+	if err != nil {
+		return nil, err
+	}
+	inventory, err := in.store.Inventory(intake.Overlay)
+	if err != nil {
+		return nil, inputError(err)
+	}
+	findings := new(intake.Findings)
+	offered := catalogue.Read(inventory, opts.AllowSampleCatalogue, inventory.Now(opts.Now), findings)
+	objects = slices.DeleteFunc(objects, func(o manifest.Object) bool {
 		switch o.Value.(type) {
-		case *manifest.InstanceType:
-			types = true
-		case *manifest.NodePool, *manifest.Provisioner:
-			pools = true
-		case *corev1.Node:
-			nodes = true
+		case *manifest.InstanceType, *manifest.NodeClaim:
+			return true
+		}
+		return false
+	})
+	for _, t := range offered.Types {
+		objects = append(objects, manifest.Object{Value: t})
+	}
+	for _, claim := range offered.Claims {
+		objects = append(objects, manifest.Object{Value: claim})
+	}
+	for _, pool := range offered.Pools {
+		if pool.Group != nil {
+			objects = append(objects, manifest.Object{Value: pool})
 		}
 	}
-	if opts.AllowSampleCatalogue && !types && (pools || !nodes) {
-		for _, t := range sample.Catalogue() {
-			objects = append(objects, manifest.Object{Value: &t})
-		}
-	}
-	return objects, err
+	return objects, inputError(findings.Err())
 }
 
 func optionsToVerify(opts Options) verify.Options {

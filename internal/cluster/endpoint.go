@@ -126,6 +126,9 @@ func (c *Client) watch(ctx context.Context, e *endpoint, opts metav1.ListOptions
 }
 
 func (c *Client) get(e *endpoint, opts metav1.ListOptions) *rest.Request {
+	if e.OnlyName != "" { // a role can grant just this
+		opts.FieldSelector = "metadata.name=" + e.OnlyName
+	}
 	return c.builtIn.Get().AbsPath(e.root(), e.Resource).
 		SpecificallyVersionedParams(&opts, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }

@@ -19,6 +19,7 @@ type Kind struct {
 	schema.GroupResource
 	Versions []string // best first
 	Fields   func() *Field
+	OnlyName string // if set, objects of other names are never read, listed or sent
 	traits   Trait
 }
 
@@ -42,7 +43,12 @@ const (
 
 // row takes the resource as a role or kubectl names it, such as "daemonsets.apps".
 func row(name, resource, versions string, traits Trait, rules ...rule) *Kind {
-	return &Kind{name, schema.ParseGroupResource(resource), strings.Fields(versions), lazily(object, all(rules...)), traits}
+	return &Kind{name, schema.ParseGroupResource(resource), strings.Fields(versions), lazily(object, all(rules...)), "", traits}
+}
+
+func (k *Kind) named(name string) *Kind {
+	k.OnlyName = name
+	return k
 }
 
 func lazily(rules ...rule) func() *Field {

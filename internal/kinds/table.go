@@ -7,6 +7,17 @@ var table = []*Kind{
 	row("InstanceType", "instancetypes.stowage.dev", "v1", clusterScoped|FilesOnly, read("spec")),
 	row("WorkloadKind", "workloadkinds.stowage.dev", "v1", clusterScoped|FilesOnly, read("spec")),
 
+	row("NodeGroup", "nodegroups.stowage.dev", "v1", clusterScoped|FilesOnly, read("spec")),
+
+	// A group's target size is before the nodes, so that a machine which joins in between is not counted as lost.
+	AutoscalerStatus,
+	row("MachineDeployment", "machinedeployments.cluster.x-k8s.io", "v1beta2 v1beta1", Namespaced|Optional, machineGroup),
+	row("MachineSet", "machinesets.cluster.x-k8s.io", "v1beta2 v1beta1", Namespaced|Optional, machineGroup),
+	row("MachinePool", "machinepools.cluster.x-k8s.io", "v1beta2 v1beta1", Namespaced|Optional, machineGroup),
+	row("ProvisioningRequest", "provisioningrequests.autoscaling.x-k8s.io", "v1 v1beta1", foreseeing, provisioningRequest),
+	row("CapacityBuffer", "capacitybuffers.autoscaling.x-k8s.io", "v1beta1 v1alpha1", foreseeing, read("spec"), noBearing("status")),
+	row("PodTemplate", "podtemplates", "v1", foreseeing, in("template", metadata, in("spec", podSpec))),
+
 	row("Deployment", "deployments.apps", "v1", Namespaced, controller, read("spec.replicas spec.strategy spec.paused")),
 	row("ReplicaSet", "replicasets.apps", "v1", Namespaced, controller, read("spec.replicas")),
 	row("StatefulSet", "statefulsets.apps", "v1", Namespaced, controller, statefulSet),
@@ -56,6 +67,14 @@ var (
 	DaemonSet = row("DaemonSet", "daemonsets.apps", "v1", Namespaced|Watched, controller, read("spec.updateStrategy"))
 	Pod       = row("Pod", "pods", "v1", Namespaced|Watched, in("spec", podSpec), in("status", podStatus))
 	Workload  = row("Workload", "workloads.scheduling.k8s.io", "v1beta1 v1alpha3 v1alpha2 v1alpha1", Namespaced|Optional, workload)
+
+	AutoscalerStatus = row("ConfigMap", "configmaps", "v1", Namespaced|Optional, read("data")).named("cluster-autoscaler-status")
+)
+
+// Cluster Autoscaler's world.
+var (
+	machineGroup        = in("spec", read("clusterName replicas failureDomains template.spec.failureDomain"))
+	provisioningRequest = all(in("spec", read("provisioningClassName podSets"), noBearing("parameters")), conditions)
 )
 
 var object = all(read("apiVersion kind"), metadata)
@@ -66,6 +85,7 @@ var metadata = in("metadata",
 	in("annotations", onlyKeys(`
 		stowage.dev/ karpenter.sh/ compatibility.karpenter.sh/ autoscaling.keda.sh/paused
 		cluster-autoscaler.kubernetes.io/safe-to-evict cluster-autoscaler.kubernetes.io/scale-down-disabled
+		autoscaling.x-k8s.io/provisioning-class-name capacity.cluster-autoscaler.kubernetes.io/ cluster.x-k8s.io/cluster- cluster.x-k8s.io/owner-
 		kubernetes.io/config.mirror controller.kubernetes.io/pod-deletion-cost deployment.kubernetes.io/revision
 		scheduling.k8s.io/group-name scheduling.volcano.sh/ volcano.sh/task-spec kueue.x-k8s.io/pod-group-
 		pv.kubernetes.io/bind-completed volume.kubernetes.io/selected-node volume.beta.kubernetes.io/storage-class

@@ -54,7 +54,11 @@ var volume = all(
 	in("iscsi", unmodelled("iqn readOnly")),
 	in("iscsi", noBearing("targetPortal portals lun iscsiInterface initiatorName fsType chapAuthDiscovery chapAuthSession secretRef")),
 
-	noBearing(`projected secret configMap downwardAPI emptyDir hostPath image gitRepo
+	// Cluster Autoscaler evicts no pod that has one of these.
+	in("emptyDir", read("medium"), noBearing("sizeLimit mode")),
+	in("hostPath", read("type"), noBearing("path")),
+
+	noBearing(`projected secret configMap downwardAPI image gitRepo
 		nfs glusterfs cephfs azureFile quobyte fc flocker flexVolume photonPersistentDisk scaleIO storageos`),
 )
 

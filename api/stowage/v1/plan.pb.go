@@ -179,8 +179,10 @@ type Plan struct {
 	WorkloadCosts []*Cost `protobuf:"bytes,13,rep,name=workload_costs,json=workloadCosts,proto3" json:"workload_costs,omitempty"`
 	// The same by namespace.
 	NamespaceCosts []*Cost `protobuf:"bytes,14,rep,name=namespace_costs,json=namespaceCosts,proto3" json:"namespace_costs,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The node groups whose size it changes. In a consolidation's plan, the removals count too.
+	Groups        []*GroupResize `protobuf:"bytes,15,rep,name=groups,proto3" json:"groups,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Plan) Reset() {
@@ -311,6 +313,104 @@ func (x *Plan) GetNamespaceCosts() []*Cost {
 	return nil
 }
 
+func (x *Plan) GetGroups() []*GroupResize {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+// How a plan changes the size of a node group.
+type GroupResize struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The group, as Machine.provisioner names it.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Cluster Autoscaler's name for it.
+	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// Its size now, with the machines on their way.
+	FromSize int32 `protobuf:"varint,3,opt,name=from_size,json=fromSize,proto3" json:"from_size,omitempty"`
+	// Its size after the plan.
+	ToSize int32 `protobuf:"varint,4,opt,name=to_size,json=toSize,proto3" json:"to_size,omitempty"`
+	// Its minimum.
+	MinSize int32 `protobuf:"varint,5,opt,name=min_size,json=minSize,proto3" json:"min_size,omitempty"`
+	// Its maximum; unset if none is known.
+	MaxSize       *int32 `protobuf:"varint,6,opt,name=max_size,json=maxSize,proto3,oneof" json:"max_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GroupResize) Reset() {
+	*x = GroupResize{}
+	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GroupResize) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GroupResize) ProtoMessage() {}
+
+func (x *GroupResize) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GroupResize.ProtoReflect.Descriptor instead.
+func (*GroupResize) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *GroupResize) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GroupResize) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GroupResize) GetFromSize() int32 {
+	if x != nil {
+		return x.FromSize
+	}
+	return 0
+}
+
+func (x *GroupResize) GetToSize() int32 {
+	if x != nil {
+		return x.ToSize
+	}
+	return 0
+}
+
+func (x *GroupResize) GetMinSize() int32 {
+	if x != nil {
+		return x.MinSize
+	}
+	return 0
+}
+
+func (x *GroupResize) GetMaxSize() int32 {
+	if x != nil && x.MaxSize != nil {
+		return *x.MaxSize
+	}
+	return 0
+}
+
 // A part of a plan's price.
 type Cost struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -328,7 +428,7 @@ type Cost struct {
 
 func (x *Cost) Reset() {
 	*x = Cost{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	mi := &file_stowage_v1_plan_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +440,7 @@ func (x *Cost) String() string {
 func (*Cost) ProtoMessage() {}
 
 func (x *Cost) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	mi := &file_stowage_v1_plan_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +453,7 @@ func (x *Cost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cost.ProtoReflect.Descriptor instead.
 func (*Cost) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{1}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Cost) GetNamespace() string {
@@ -399,7 +499,7 @@ type Nomination struct {
 
 func (x *Nomination) Reset() {
 	*x = Nomination{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[2]
+	mi := &file_stowage_v1_plan_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -411,7 +511,7 @@ func (x *Nomination) String() string {
 func (*Nomination) ProtoMessage() {}
 
 func (x *Nomination) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[2]
+	mi := &file_stowage_v1_plan_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -424,7 +524,7 @@ func (x *Nomination) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Nomination.ProtoReflect.Descriptor instead.
 func (*Nomination) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{2}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Nomination) GetNode() string {
@@ -455,9 +555,9 @@ type Machine struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The provisioner that launches it.
 	Provisioner string `protobuf:"bytes,2,opt,name=provisioner,proto3" json:"provisioner,omitempty"`
-	// Its instance type.
+	// Its instance type; empty for a node group whose type is not known.
 	InstanceType string `protobuf:"bytes,3,opt,name=instance_type,json=instanceType,proto3" json:"instance_type,omitempty"`
-	// Its zone.
+	// Its zone; empty for a node group that has none, or several, of which the cloud picks one.
 	Zone string `protobuf:"bytes,4,opt,name=zone,proto3" json:"zone,omitempty"`
 	// Its capacity type.
 	CapacityType string `protobuf:"bytes,5,opt,name=capacity_type,json=capacityType,proto3" json:"capacity_type,omitempty"`
@@ -484,7 +584,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[3]
+	mi := &file_stowage_v1_plan_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -496,7 +596,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[3]
+	mi := &file_stowage_v1_plan_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -509,7 +609,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Machine) GetName() string {
@@ -618,7 +718,7 @@ type Alternative struct {
 
 func (x *Alternative) Reset() {
 	*x = Alternative{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[4]
+	mi := &file_stowage_v1_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -630,7 +730,7 @@ func (x *Alternative) String() string {
 func (*Alternative) ProtoMessage() {}
 
 func (x *Alternative) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[4]
+	mi := &file_stowage_v1_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -643,7 +743,7 @@ func (x *Alternative) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alternative.ProtoReflect.Descriptor instead.
 func (*Alternative) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Alternative) GetInstanceType() string {
@@ -686,7 +786,7 @@ type WorkloadShare struct {
 
 func (x *WorkloadShare) Reset() {
 	*x = WorkloadShare{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[5]
+	mi := &file_stowage_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +798,7 @@ func (x *WorkloadShare) String() string {
 func (*WorkloadShare) ProtoMessage() {}
 
 func (x *WorkloadShare) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[5]
+	mi := &file_stowage_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,7 +811,7 @@ func (x *WorkloadShare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkloadShare.ProtoReflect.Descriptor instead.
 func (*WorkloadShare) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *WorkloadShare) GetNamespace() string {
@@ -766,7 +866,7 @@ type PodError struct {
 
 func (x *PodError) Reset() {
 	*x = PodError{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[6]
+	mi := &file_stowage_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -778,7 +878,7 @@ func (x *PodError) String() string {
 func (*PodError) ProtoMessage() {}
 
 func (x *PodError) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[6]
+	mi := &file_stowage_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -791,7 +891,7 @@ func (x *PodError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodError.ProtoReflect.Descriptor instead.
 func (*PodError) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PodError) GetPod() string {
@@ -839,7 +939,7 @@ type Diagnosis struct {
 
 func (x *Diagnosis) Reset() {
 	*x = Diagnosis{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[7]
+	mi := &file_stowage_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +951,7 @@ func (x *Diagnosis) String() string {
 func (*Diagnosis) ProtoMessage() {}
 
 func (x *Diagnosis) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[7]
+	mi := &file_stowage_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +964,7 @@ func (x *Diagnosis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnosis.ProtoReflect.Descriptor instead.
 func (*Diagnosis) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Diagnosis) GetId() int32 {
@@ -910,7 +1010,7 @@ type ProvisionerVerdict struct {
 
 func (x *ProvisionerVerdict) Reset() {
 	*x = ProvisionerVerdict{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[8]
+	mi := &file_stowage_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -922,7 +1022,7 @@ func (x *ProvisionerVerdict) String() string {
 func (*ProvisionerVerdict) ProtoMessage() {}
 
 func (x *ProvisionerVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[8]
+	mi := &file_stowage_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -935,7 +1035,7 @@ func (x *ProvisionerVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProvisionerVerdict.ProtoReflect.Descriptor instead.
 func (*ProvisionerVerdict) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{8}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ProvisionerVerdict) GetProvisioner() string {
@@ -976,7 +1076,7 @@ type NodeVerdict struct {
 
 func (x *NodeVerdict) Reset() {
 	*x = NodeVerdict{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[9]
+	mi := &file_stowage_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -988,7 +1088,7 @@ func (x *NodeVerdict) String() string {
 func (*NodeVerdict) ProtoMessage() {}
 
 func (x *NodeVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[9]
+	mi := &file_stowage_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1001,7 +1101,7 @@ func (x *NodeVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeVerdict.ProtoReflect.Descriptor instead.
 func (*NodeVerdict) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *NodeVerdict) GetReason() Reason {
@@ -1045,7 +1145,7 @@ type Eviction struct {
 
 func (x *Eviction) Reset() {
 	*x = Eviction{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[10]
+	mi := &file_stowage_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1057,7 +1157,7 @@ func (x *Eviction) String() string {
 func (*Eviction) ProtoMessage() {}
 
 func (x *Eviction) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[10]
+	mi := &file_stowage_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1070,7 +1170,7 @@ func (x *Eviction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Eviction.ProtoReflect.Descriptor instead.
 func (*Eviction) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Eviction) GetPod() string {
@@ -1100,7 +1200,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[11]
+	mi := &file_stowage_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1212,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[11]
+	mi := &file_stowage_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1225,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Warning) GetCode() string {
@@ -1155,7 +1255,7 @@ type Relaxation struct {
 
 func (x *Relaxation) Reset() {
 	*x = Relaxation{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[12]
+	mi := &file_stowage_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1167,7 +1267,7 @@ func (x *Relaxation) String() string {
 func (*Relaxation) ProtoMessage() {}
 
 func (x *Relaxation) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[12]
+	mi := &file_stowage_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1180,7 +1280,7 @@ func (x *Relaxation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Relaxation.ProtoReflect.Descriptor instead.
 func (*Relaxation) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{12}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Relaxation) GetPod() string {
@@ -1210,7 +1310,7 @@ type Injection struct {
 
 func (x *Injection) Reset() {
 	*x = Injection{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[13]
+	mi := &file_stowage_v1_plan_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1322,7 @@ func (x *Injection) String() string {
 func (*Injection) ProtoMessage() {}
 
 func (x *Injection) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[13]
+	mi := &file_stowage_v1_plan_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1335,7 @@ func (x *Injection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Injection.ProtoReflect.Descriptor instead.
 func (*Injection) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{13}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Injection) GetController() string {
@@ -1269,7 +1369,7 @@ type HeadroomResult struct {
 
 func (x *HeadroomResult) Reset() {
 	*x = HeadroomResult{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[14]
+	mi := &file_stowage_v1_plan_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1281,7 +1381,7 @@ func (x *HeadroomResult) String() string {
 func (*HeadroomResult) ProtoMessage() {}
 
 func (x *HeadroomResult) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[14]
+	mi := &file_stowage_v1_plan_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1294,7 +1394,7 @@ func (x *HeadroomResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeadroomResult.ProtoReflect.Descriptor instead.
 func (*HeadroomResult) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{14}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *HeadroomResult) GetName() string {
@@ -1347,7 +1447,7 @@ type Exposure struct {
 
 func (x *Exposure) Reset() {
 	*x = Exposure{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[15]
+	mi := &file_stowage_v1_plan_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1359,7 +1459,7 @@ func (x *Exposure) String() string {
 func (*Exposure) ProtoMessage() {}
 
 func (x *Exposure) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[15]
+	mi := &file_stowage_v1_plan_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1372,7 +1472,7 @@ func (x *Exposure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exposure.ProtoReflect.Descriptor instead.
 func (*Exposure) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{15}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Exposure) GetNamespace() string {
@@ -1436,7 +1536,7 @@ type ExposureCounts struct {
 
 func (x *ExposureCounts) Reset() {
 	*x = ExposureCounts{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[16]
+	mi := &file_stowage_v1_plan_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1448,7 +1548,7 @@ func (x *ExposureCounts) String() string {
 func (*ExposureCounts) ProtoMessage() {}
 
 func (x *ExposureCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[16]
+	mi := &file_stowage_v1_plan_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1461,7 +1561,7 @@ func (x *ExposureCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExposureCounts.ProtoReflect.Descriptor instead.
 func (*ExposureCounts) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{16}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExposureCounts) GetSingle() int32 {
@@ -1528,7 +1628,7 @@ type Summary struct {
 
 func (x *Summary) Reset() {
 	*x = Summary{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[17]
+	mi := &file_stowage_v1_plan_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1540,7 +1640,7 @@ func (x *Summary) String() string {
 func (*Summary) ProtoMessage() {}
 
 func (x *Summary) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[17]
+	mi := &file_stowage_v1_plan_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1553,7 +1653,7 @@ func (x *Summary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Summary.ProtoReflect.Descriptor instead.
 func (*Summary) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{17}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Summary) GetPricePerHour() float64 {
@@ -1631,7 +1731,7 @@ var File_stowage_v1_plan_proto protoreflect.FileDescriptor
 const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\n" +
 	"\x15stowage/v1/plan.proto\x12\n" +
-	"stowage.v1\x1a\x1astowage/v1/catalogue.proto\"\xf6\x05\n" +
+	"stowage.v1\x1a\x1astowage/v1/catalogue.proto\"\xa7\x06\n" +
 	"\x04Plan\x128\n" +
 	"\vnominations\x18\x01 \x03(\v2\x16.stowage.v1.NominationR\vnominations\x12/\n" +
 	"\bmachines\x18\x02 \x03(\v2\x13.stowage.v1.MachineR\bmachines\x12,\n" +
@@ -1649,7 +1749,16 @@ const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\fprovisioners\x18\v \x03(\v2\x17.stowage.v1.ProvisionerR\fprovisioners\x122\n" +
 	"\texposures\x18\f \x03(\v2\x14.stowage.v1.ExposureR\texposures\x127\n" +
 	"\x0eworkload_costs\x18\r \x03(\v2\x10.stowage.v1.CostR\rworkloadCosts\x129\n" +
-	"\x0fnamespace_costs\x18\x0e \x03(\v2\x10.stowage.v1.CostR\x0enamespaceCosts\"z\n" +
+	"\x0fnamespace_costs\x18\x0e \x03(\v2\x10.stowage.v1.CostR\x0enamespaceCosts\x12/\n" +
+	"\x06groups\x18\x0f \x03(\v2\x17.stowage.v1.GroupResizeR\x06groups\"\xaf\x01\n" +
+	"\vGroupResize\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1b\n" +
+	"\tfrom_size\x18\x03 \x01(\x05R\bfromSize\x12\x17\n" +
+	"\ato_size\x18\x04 \x01(\x05R\x06toSize\x12\x19\n" +
+	"\bmin_size\x18\x05 \x01(\x05R\aminSize\x12\x1e\n" +
+	"\bmax_size\x18\x06 \x01(\x05H\x00R\amaxSize\x88\x01\x01B\v\n" +
+	"\t_max_size\"z\n" +
 	"\x04Cost\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bworkload\x18\x02 \x01(\tR\bworkload\x12\x12\n" +
@@ -1801,66 +1910,68 @@ func file_stowage_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stowage_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stowage_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_stowage_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_stowage_v1_plan_proto_goTypes = []any{
 	(Reason)(0),                // 0: stowage.v1.Reason
 	(*Plan)(nil),               // 1: stowage.v1.Plan
-	(*Cost)(nil),               // 2: stowage.v1.Cost
-	(*Nomination)(nil),         // 3: stowage.v1.Nomination
-	(*Machine)(nil),            // 4: stowage.v1.Machine
-	(*Alternative)(nil),        // 5: stowage.v1.Alternative
-	(*WorkloadShare)(nil),      // 6: stowage.v1.WorkloadShare
-	(*PodError)(nil),           // 7: stowage.v1.PodError
-	(*Diagnosis)(nil),          // 8: stowage.v1.Diagnosis
-	(*ProvisionerVerdict)(nil), // 9: stowage.v1.ProvisionerVerdict
-	(*NodeVerdict)(nil),        // 10: stowage.v1.NodeVerdict
-	(*Eviction)(nil),           // 11: stowage.v1.Eviction
-	(*Warning)(nil),            // 12: stowage.v1.Warning
-	(*Relaxation)(nil),         // 13: stowage.v1.Relaxation
-	(*Injection)(nil),          // 14: stowage.v1.Injection
-	(*HeadroomResult)(nil),     // 15: stowage.v1.HeadroomResult
-	(*Exposure)(nil),           // 16: stowage.v1.Exposure
-	(*ExposureCounts)(nil),     // 17: stowage.v1.ExposureCounts
-	(*Summary)(nil),            // 18: stowage.v1.Summary
-	nil,                        // 19: stowage.v1.Machine.LabelsEntry
-	nil,                        // 20: stowage.v1.Machine.AllocatableEntry
-	nil,                        // 21: stowage.v1.Machine.RequestedEntry
-	nil,                        // 22: stowage.v1.WorkloadShare.RequestsEntry
-	(*Provisioner)(nil),        // 23: stowage.v1.Provisioner
+	(*GroupResize)(nil),        // 2: stowage.v1.GroupResize
+	(*Cost)(nil),               // 3: stowage.v1.Cost
+	(*Nomination)(nil),         // 4: stowage.v1.Nomination
+	(*Machine)(nil),            // 5: stowage.v1.Machine
+	(*Alternative)(nil),        // 6: stowage.v1.Alternative
+	(*WorkloadShare)(nil),      // 7: stowage.v1.WorkloadShare
+	(*PodError)(nil),           // 8: stowage.v1.PodError
+	(*Diagnosis)(nil),          // 9: stowage.v1.Diagnosis
+	(*ProvisionerVerdict)(nil), // 10: stowage.v1.ProvisionerVerdict
+	(*NodeVerdict)(nil),        // 11: stowage.v1.NodeVerdict
+	(*Eviction)(nil),           // 12: stowage.v1.Eviction
+	(*Warning)(nil),            // 13: stowage.v1.Warning
+	(*Relaxation)(nil),         // 14: stowage.v1.Relaxation
+	(*Injection)(nil),          // 15: stowage.v1.Injection
+	(*HeadroomResult)(nil),     // 16: stowage.v1.HeadroomResult
+	(*Exposure)(nil),           // 17: stowage.v1.Exposure
+	(*ExposureCounts)(nil),     // 18: stowage.v1.ExposureCounts
+	(*Summary)(nil),            // 19: stowage.v1.Summary
+	nil,                        // 20: stowage.v1.Machine.LabelsEntry
+	nil,                        // 21: stowage.v1.Machine.AllocatableEntry
+	nil,                        // 22: stowage.v1.Machine.RequestedEntry
+	nil,                        // 23: stowage.v1.WorkloadShare.RequestsEntry
+	(*Provisioner)(nil),        // 24: stowage.v1.Provisioner
 }
 var file_stowage_v1_plan_proto_depIdxs = []int32{
-	3,  // 0: stowage.v1.Plan.nominations:type_name -> stowage.v1.Nomination
-	4,  // 1: stowage.v1.Plan.machines:type_name -> stowage.v1.Machine
-	7,  // 2: stowage.v1.Plan.errors:type_name -> stowage.v1.PodError
-	11, // 3: stowage.v1.Plan.evictions:type_name -> stowage.v1.Eviction
-	12, // 4: stowage.v1.Plan.warnings:type_name -> stowage.v1.Warning
-	18, // 5: stowage.v1.Plan.summary:type_name -> stowage.v1.Summary
-	8,  // 6: stowage.v1.Plan.diagnoses:type_name -> stowage.v1.Diagnosis
-	13, // 7: stowage.v1.Plan.relaxations:type_name -> stowage.v1.Relaxation
-	14, // 8: stowage.v1.Plan.injections:type_name -> stowage.v1.Injection
-	15, // 9: stowage.v1.Plan.headroom:type_name -> stowage.v1.HeadroomResult
-	23, // 10: stowage.v1.Plan.provisioners:type_name -> stowage.v1.Provisioner
-	16, // 11: stowage.v1.Plan.exposures:type_name -> stowage.v1.Exposure
-	2,  // 12: stowage.v1.Plan.workload_costs:type_name -> stowage.v1.Cost
-	2,  // 13: stowage.v1.Plan.namespace_costs:type_name -> stowage.v1.Cost
-	6,  // 14: stowage.v1.Nomination.workloads:type_name -> stowage.v1.WorkloadShare
-	19, // 15: stowage.v1.Machine.labels:type_name -> stowage.v1.Machine.LabelsEntry
-	5,  // 16: stowage.v1.Machine.alternatives:type_name -> stowage.v1.Alternative
-	20, // 17: stowage.v1.Machine.allocatable:type_name -> stowage.v1.Machine.AllocatableEntry
-	21, // 18: stowage.v1.Machine.requested:type_name -> stowage.v1.Machine.RequestedEntry
-	6,  // 19: stowage.v1.Machine.workloads:type_name -> stowage.v1.WorkloadShare
-	22, // 20: stowage.v1.WorkloadShare.requests:type_name -> stowage.v1.WorkloadShare.RequestsEntry
-	0,  // 21: stowage.v1.PodError.reason:type_name -> stowage.v1.Reason
-	9,  // 22: stowage.v1.Diagnosis.provisioners:type_name -> stowage.v1.ProvisionerVerdict
-	10, // 23: stowage.v1.Diagnosis.nodes:type_name -> stowage.v1.NodeVerdict
-	0,  // 24: stowage.v1.ProvisionerVerdict.reason:type_name -> stowage.v1.Reason
-	0,  // 25: stowage.v1.NodeVerdict.reason:type_name -> stowage.v1.Reason
-	17, // 26: stowage.v1.Summary.exposure:type_name -> stowage.v1.ExposureCounts
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	4,  // 0: stowage.v1.Plan.nominations:type_name -> stowage.v1.Nomination
+	5,  // 1: stowage.v1.Plan.machines:type_name -> stowage.v1.Machine
+	8,  // 2: stowage.v1.Plan.errors:type_name -> stowage.v1.PodError
+	12, // 3: stowage.v1.Plan.evictions:type_name -> stowage.v1.Eviction
+	13, // 4: stowage.v1.Plan.warnings:type_name -> stowage.v1.Warning
+	19, // 5: stowage.v1.Plan.summary:type_name -> stowage.v1.Summary
+	9,  // 6: stowage.v1.Plan.diagnoses:type_name -> stowage.v1.Diagnosis
+	14, // 7: stowage.v1.Plan.relaxations:type_name -> stowage.v1.Relaxation
+	15, // 8: stowage.v1.Plan.injections:type_name -> stowage.v1.Injection
+	16, // 9: stowage.v1.Plan.headroom:type_name -> stowage.v1.HeadroomResult
+	24, // 10: stowage.v1.Plan.provisioners:type_name -> stowage.v1.Provisioner
+	17, // 11: stowage.v1.Plan.exposures:type_name -> stowage.v1.Exposure
+	3,  // 12: stowage.v1.Plan.workload_costs:type_name -> stowage.v1.Cost
+	3,  // 13: stowage.v1.Plan.namespace_costs:type_name -> stowage.v1.Cost
+	2,  // 14: stowage.v1.Plan.groups:type_name -> stowage.v1.GroupResize
+	7,  // 15: stowage.v1.Nomination.workloads:type_name -> stowage.v1.WorkloadShare
+	20, // 16: stowage.v1.Machine.labels:type_name -> stowage.v1.Machine.LabelsEntry
+	6,  // 17: stowage.v1.Machine.alternatives:type_name -> stowage.v1.Alternative
+	21, // 18: stowage.v1.Machine.allocatable:type_name -> stowage.v1.Machine.AllocatableEntry
+	22, // 19: stowage.v1.Machine.requested:type_name -> stowage.v1.Machine.RequestedEntry
+	7,  // 20: stowage.v1.Machine.workloads:type_name -> stowage.v1.WorkloadShare
+	23, // 21: stowage.v1.WorkloadShare.requests:type_name -> stowage.v1.WorkloadShare.RequestsEntry
+	0,  // 22: stowage.v1.PodError.reason:type_name -> stowage.v1.Reason
+	10, // 23: stowage.v1.Diagnosis.provisioners:type_name -> stowage.v1.ProvisionerVerdict
+	11, // 24: stowage.v1.Diagnosis.nodes:type_name -> stowage.v1.NodeVerdict
+	0,  // 25: stowage.v1.ProvisionerVerdict.reason:type_name -> stowage.v1.Reason
+	0,  // 26: stowage.v1.NodeVerdict.reason:type_name -> stowage.v1.Reason
+	18, // 27: stowage.v1.Summary.exposure:type_name -> stowage.v1.ExposureCounts
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_plan_proto_init() }
@@ -1869,13 +1980,14 @@ func file_stowage_v1_plan_proto_init() {
 		return
 	}
 	file_stowage_v1_catalogue_proto_init()
+	file_stowage_v1_plan_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_plan_proto_rawDesc), len(file_stowage_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stowage-project/stowage/engine/internal/compile/catalogue"
 	"github.com/stowage-project/stowage/engine/internal/compile/classes"
 	"github.com/stowage-project/stowage/engine/internal/compile/disruption"
@@ -59,6 +61,7 @@ type Result struct {
 type SpareClass struct {
 	Class *model.Class
 	workload.SpareAnswer
+	Size corev1.ResourceList
 }
 
 // Detail is what a problem was made from, for the questions that go on from a plan.
@@ -72,7 +75,7 @@ type Detail struct {
 // Compile makes a problem of some objects. Its error is an *intake.Error.
 func Compile(objects *intake.Inventory, options Options) (*Result, error) {
 	findings := objects.Findings.Continued()
-	offered := catalogue.Read(objects, options.SampleCatalogue, findings)
+	offered := catalogue.Read(objects, options.SampleCatalogue, objects.Now(options.Hosts.Now), findings)
 	cluster := hosts.Read(objects, offered, options.Hosts, findings)
 	pods := workload.Gather(objects, cluster, options.Pods, findings)
 	if err := findings.Err(); err != nil {
@@ -128,7 +131,7 @@ func Policy(store *intake.Store, podKey string, nodes []string) (*constraint.Rul
 		findings.FaultOption("pod", "is %q, which names no pod of the input", podKey)
 		return nil, rule.Policy{}, findings.Err()
 	}
-	in := &rule.Input{Findings: findings, Objects: objects, Catalogue: &catalogue.Catalogue{}, Asked: match.Asked{}}
+	in := &rule.Input{Findings: findings, Objects: objects, Catalogue: &catalogue.Catalogue{Claims: intake.All[manifest.NodeClaim](objects)}, Asked: match.Asked{}}
 	in.Cluster = hosts.Read(objects, in.Catalogue, hosts.Options{KeepGoing: true}, findings)
 	in.Pods = workload.Alone(objects, in.Cluster, pod, findings)
 	rules, policy := rule.PoliciesAlone(in, nodes)

@@ -32,7 +32,7 @@ func (r *Result) namePods(pods *workload.Pods, formed *classes.Formed, register 
 		case workload.Pending:
 			r.Pods[class.ID] = append(r.Pods[class.ID], model.Pod{Name: cand.FullName, Workload: register.Of(cand.Pod), Group: cand.Group})
 		case workload.Spare:
-			r.Spares = append(r.Spares, SpareClass{class, pods.Spares[len(r.Spares)]})
+			r.Spares = append(r.Spares, SpareClass{class, pods.Spares[len(r.Spares)], cand.Size.List})
 		}
 	}
 }

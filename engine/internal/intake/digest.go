@@ -54,6 +54,7 @@ type digester struct {
 	print             fingerprint.Print
 	rules             ruleFields
 	annotation        map[string]string
+	local             []string
 	trusting          bool // its pods have been validated already
 }
 
@@ -184,10 +185,17 @@ func (d *digester) meta(whole *corev1.Pod, faults *[]manifest.Fault) *Meta {
 	d.print.Text(m.OwnerKind, m.OwnerName, m.GenerateName)
 	d.print.Flag(m.Admitted)
 	d.print.Labels(d.annotation)
+	d.local = d.local[:0]
+	for i := range whole.Spec.Volumes {
+		if v := &whole.Spec.Volumes[i]; v.HostPath != nil || v.EmptyDir != nil && v.EmptyDir.Medium != corev1.StorageMediumMemory {
+			d.local = append(d.local, v.Name)
+		}
+	}
+	d.print.Text(d.local...)
 	if known := d.metas[string(d.print.Bytes)]; known != nil {
 		return known
 	}
-	if len(d.annotation) > 0 {
+	if m.LocalVolumes = slices.Clone(d.local); len(d.annotation) > 0 {
 		m.Annotations = d.annotation
 		if found := validate.Annotations("metadata.annotations", m.Annotations); len(found) > 0 && !d.trusting {
 			*faults = append(*faults, found...)

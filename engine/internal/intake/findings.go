@@ -38,6 +38,7 @@ const (
 	WarnOverQuota       = "OVER_QUOTA"
 	WarnNotReplaced     = "NOT_REPLACED"
 	WarnEmptySide       = "EMPTY_SIDE"
+	WarnNodeGroup       = "NODE_GROUP"
 	WarnEstimated       = "ESTIMATED"
 )
 

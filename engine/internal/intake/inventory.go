@@ -51,6 +51,17 @@ func Keyed[T any](inv *Inventory, key func(*T) string) map[string]*T {
 	return keyed
 }
 
+// Now returns the stated time or else that of the latest snapshot. It is zero if there is neither.
+func (inv *Inventory) Now(stated time.Time) time.Time {
+	now := stated
+	for _, s := range All[manifest.Snapshot](inv) {
+		if stated.IsZero() && s.TakenAt.After(now) {
+			now = s.TakenAt
+		}
+	}
+	return now
+}
+
 // Key returns "namespace/name".
 func Key(namespace, name string) string { return NamespaceOr(namespace) + "/" + name }
 

@@ -106,6 +106,7 @@ type Meta struct {
 	OwnerKind, OwnerName string
 	GenerateName         string
 	Annotations          map[string]string // only those that are read
+	LocalVolumes         []string          // the names of those on its node's disk
 	Admitted             bool              // it has been through an API server
 }
 

@@ -64,8 +64,9 @@ func remainingCompletions(job *batchv1.Job) int {
 	return max(0, int(*job.Spec.Completions)-int(job.Status.Succeeded))
 }
 
-// readCustoms returns the entries with each Custom made an Operated, or left out.
+// readCustoms returns the entries with each Custom and ProvisioningRequest made an Operated, or left out.
 func readCustoms(entries []Entry, findings *Findings) []Entry {
+	entries = readRequests(entries, findings)
 	isCustom := func(e Entry) bool { _, ok := e.Value.(*manifest.Custom); return ok }
 	if !slices.ContainsFunc(entries, isCustom) {
 		return entries
@@ -93,6 +94,35 @@ func readCustoms(entries []Entry, findings *Findings) []Entry {
 				Fault:   findings.Fault,
 				Warning: func(w manifest.Warning) { findings.Warn(w.Code, "%s", w.Message) },
 			})
+		}
+	}
+	return read
+}
+
+func readRequests(entries []Entry, findings *Findings) []Entry {
+	isRequest := func(e Entry) bool { _, ok := e.Value.(*manifest.ProvisioningRequest); return ok }
+	if !slices.ContainsFunc(entries, isRequest) {
+		return entries
+	}
+	read, templates := slices.DeleteFunc(slices.Clone(entries), isRequest), map[string]*corev1.PodTemplate{}
+	all := distinct(entries, func(_, _ Entry) {})
+	for _, e := range all {
+		if t, ok := e.Value.(*corev1.PodTemplate); ok {
+			templates[Key(t.Namespace, t.Name)] = t
+		}
+	}
+	for _, e := range all {
+		r, ok := e.Value.(*manifest.ProvisioningRequest)
+		if !ok || r.Answered {
+			continue
+		}
+		pods, gang, lacks := r.AsGang(func(name string) *corev1.PodTemplate { return templates[Key(r.Namespace, name)] })
+		if pods == nil {
+			findings.Warn(WarnMissingObject, "%s names the PodTemplate %q, which is not in the input, so it gets no room", manifest.Describe(r), lacks)
+			continue
+		}
+		for _, e.Value = range []any{pods, gang} {
+			read = append(read, e)
 		}
 	}
 	return read

@@ -75,6 +75,15 @@ var wireTypes = map[string]reflect.Type{
 	"RuntimeClass":          reflect.TypeFor[nodev1.RuntimeClass](),
 	"PodDisruptionBudget":   reflect.TypeFor[policyv1.PodDisruptionBudget](),
 
+	"PodTemplate":         reflect.TypeFor[corev1.PodTemplate](),
+	"ConfigMap":           reflect.TypeFor[statusManifest](),
+	"NodeGroup":           reflect.TypeFor[nodeGroupManifest](),
+	"MachineDeployment":   reflect.TypeFor[machineGroupManifest](),
+	"MachineSet":          reflect.TypeFor[machineGroupManifest](),
+	"MachinePool":         reflect.TypeFor[machineGroupManifest](),
+	"ProvisioningRequest": reflect.TypeFor[provisioningRequestManifest](),
+	"CapacityBuffer":      reflect.TypeFor[capacityBufferManifest](),
+
 	"InstanceType":     reflect.TypeFor[instanceTypeManifest](),
 	"Snapshot":         reflect.TypeFor[snapshotManifest](),
 	"NodePool":         reflect.TypeFor[nodePoolManifest](),
@@ -138,6 +147,9 @@ func skippedKind(t typeMeta) *finding.Note {
 		return &finding.Note{Code: finding.CodeSkippedKind, Topic: finding.Cut(t.apiVersion+" "+t.kind, 120), Problem: "was skipped: " + problem}
 	}
 	if known := kindsByName[t.kind]; known != nil {
+		if known[0].OnlyName != "" {
+			return nil
+		}
 		var versions []string
 		for _, k := range known {
 			versions = append(versions, k.apiVersion)
@@ -157,7 +169,7 @@ func skippedKind(t typeMeta) *finding.Note {
 		return warning("its kind holds characters that no kind has")
 	}
 	if t.group() == "stowage.dev" {
-		return warning("the kinds of stowage.dev are InstanceType, Snapshot and WorkloadKind")
+		return warning("the kinds of stowage.dev are InstanceType, NodeGroup, Snapshot and WorkloadKind")
 	}
 	return nil
 }
@@ -184,6 +196,16 @@ func Describe(value any) string {
 		return describeNamed("InstanceType", v.Name)
 	case *Snapshot:
 		return describeNamed("Snapshot", v.Name)
+	case *NodeGroup:
+		return describeNamed("NodeGroup", v.Name)
+	case *AutoscalerStatus:
+		return describeNamespaced("ConfigMap", v.Namespace, v.Name)
+	case *MachineGroup:
+		return describeNamespaced(v.Kind, v.Namespace, v.Name)
+	case *ProvisioningRequest:
+		return describeNamespaced("ProvisioningRequest", v.Namespace, v.Name)
+	case *CapacityBuffer:
+		return describeNamespaced("CapacityBuffer", v.Namespace, v.Name)
 	case *NodeClaim:
 		return describeNamed("NodeClaim", v.Name)
 	case *PodGroup:

@@ -77,7 +77,8 @@ type NodePool struct {
 	Idle        string // why it launches nothing ("is being deleted"); empty if it does
 	Static      bool   // it keeps a fixed number of nodes
 	Kubelet     Kubelet
-	HasProvider bool // it has v1alpha5's forerunner of a node class, which is not read
+	Group       *Group // set if it is a node group, which has nothing else but a name, labels and taints
+	HasProvider bool   // it has v1alpha5's forerunner of a node class, which is not read
 
 	// The remaining fields govern consolidation.
 	Consolidation    ConsolidationPolicy
@@ -116,6 +117,8 @@ type NodeClaim struct {
 	Capacity, Allocatable corev1.ResourceList
 	Initialized           bool
 	Deleting              bool // by its deletionTimestamp or its InstanceTerminating condition
+	// Of a node group's machine: it is beyond the group's target size, and its zone label is only one of those that it may get.
+	Planned, Unzoned bool
 
 	Created, Deleted, LastPodEvent time.Time            // zero if not stated
 	Conditions                     map[string]Condition // by type

@@ -178,7 +178,7 @@ func (p *parser) object(c *rawjson.Cursor, list split.List) typeMeta {
 		}
 		return t
 	}
-	if k := kindOf(t); k != nil {
+	if k := kindOf(t); k != nil && (k.OnlyName == "" || k.OnlyName == rawjson.String(rawjson.Member(h.metadata, "name"))) {
 		p.decode(k, t, h, start)
 		return t
 	}

@@ -32,6 +32,7 @@ var protobufOnly = map[typeMeta]reflect.Type{
 
 	{"autoscaling/v1", "HorizontalPodAutoscaler"}: reflect.TypeFor[autoscalingv1.HorizontalPodAutoscaler](),
 	{"autoscaling/v2", "HorizontalPodAutoscaler"}: reflect.TypeFor[autoscalingv2.HorizontalPodAutoscaler](),
+	{"v1", "ConfigMap"}:                           reflect.TypeFor[corev1.ConfigMap](),
 	{"batch/v1", CronJobKind}:                     reflect.TypeFor[batchv1.CronJob](),
 	{"v1", "ReplicationController"}:               reflect.TypeFor[corev1.ReplicationController](),
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -32,4 +33,6 @@ func spell(resource string, n int64, round func(float64) float64) string {
 }
 
 // Describe names an offer.
-func (s *Site) Describe() string { return s.Name + " (" + s.CapacityType + ", " + s.Zone + ")" }
+func (s *Site) Describe() string {
+	return cmp.Or(s.Name, "a node") + " (" + s.CapacityType + ", " + cmp.Or(s.Zone, "any zone") + ")"
+}

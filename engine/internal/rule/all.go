@@ -54,6 +54,7 @@ func All(in *Input) []classes.Rule {
 		unsupported(),
 		gangs(in),
 		nodeName(),
+		capacityChecks(),
 		selection.rule(),
 		hostPorts(),
 		volumeTopology(claims),
@@ -73,7 +74,9 @@ func All(in *Input) []classes.Rule {
 		newPolicies(in).rule(),
 		offeringCounts(),
 		limits(),
+		groupSizes(in),
 		minValues(in),
+		zoneSpans(),
 	}
 }
 

@@ -17,6 +17,7 @@ type catalogue struct {
 	types     map[string]*manifest.InstanceType
 	offerings []*offering
 	byType    map[string][]*offering
+	byGroup   map[*manifest.NodePool][]*offering
 	typeKeys  map[string]bool // label keys that some instance type carries
 	launchers map[*manifest.NodePool]*launcher
 	overlays  []*manifest.NodeOverlay
@@ -42,7 +43,7 @@ const onDemand = "on-demand"
 func newCatalogue(in *input) *catalogue {
 	c := &catalogue{
 		pools: in.pools, types: map[string]*manifest.InstanceType{}, byType: map[string][]*offering{}, typeKeys: map[string]bool{},
-		launchers: map[*manifest.NodePool]*launcher{}, overlays: in.overlays,
+		launchers: map[*manifest.NodePool]*launcher{}, overlays: in.overlays, byGroup: map[*manifest.NodePool][]*offering{},
 	}
 	if len(c.pools) == 0 {
 		c.pools = []*manifest.NodePool{{Provisioner: manifest.Provisioner{Name: "default"}}}
@@ -60,6 +61,9 @@ func newCatalogue(in *input) *catalogue {
 	}
 	for _, pool := range c.pools {
 		c.launchers[pool] = c.newLauncher(pool, in.nodeClasses)
+		if pool.Group != nil {
+			c.byGroup[pool] = groupOfferings(pool.Group)
+		}
 	}
 	return c
 }
@@ -154,6 +158,9 @@ func (c *catalogue) mayChoose(pool *manifest.NodePool, key string) bool {
 // build returns the host that a pool would launch from an offering, with those of the chosen
 // labels that are the pool's to choose.
 func (c *catalogue) build(name string, pool *manifest.NodePool, o *offering, chosen map[string]string) *host {
+	if pool.Group != nil {
+		return buildMember(name, pool, o)
+	}
 	l := c.launchers[pool]
 	labels := l.settledLabels(o)
 	for key, value := range overlay(soleValues(pool.Requirements), pool.Labels, chosen) {
@@ -182,6 +189,8 @@ func (c *catalogue) poolRefusal(h *host) string {
 		return fmt.Sprintf("provisioner %s %s", h.pool.Name, h.pool.Idle)
 	case h.pool.Static:
 		return fmt.Sprintf("provisioner %s keeps a fixed number of nodes", h.pool.Name)
+	case h.pool.Group != nil:
+		return ""
 	}
 	if key, differs := firstDifference(h.pool.Labels, h.labels); differs {
 		return fmt.Sprintf("provisioner %s sets %s=%s, and %s has %q", h.pool.Name, key, h.pool.Labels[key], h.offering, h.labels[key])

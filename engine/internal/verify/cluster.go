@@ -29,6 +29,8 @@ type cluster struct {
 	daemons     []*daemonSet
 
 	lostSelectors []labels.Selector
+	removed       []*host // by a consolidation
+	guess         guess
 }
 
 func (in *input) namespaceLabels() map[string]map[string]string {

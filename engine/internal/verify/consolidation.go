@@ -16,8 +16,22 @@ import (
 // CheckConsolidation checks that the nodes may go, that the plan for their pods holds, and the saving.
 func CheckConsolidation(ctx context.Context, objects []manifest.Object, con *Consolidation, opts Options) (*Report, error) {
 	opts.Preempt = false
-	c, r := readCluster(objects, opts), &Report{}
+	r, err := inEachZone(func(g guess, r *Report) (*layout, error) {
+		c := readCluster(objects, opts)
+		c.guess = g
+		l, err := c.checkConsolidation(ctx, con, r)
+		if err == nil && len(r.Violations) == 0 && len(con.Steps) > 0 {
+			c.checkSteps(con, r)
+		}
+		return l, err
+	})
+	if err == nil && len(r.Violations) == 0 && len(con.Steps) > 0 {
+		err = checkPrefixes(ctx, objects, con, opts, r)
+	}
+	return r, cmp.Or(err, ctx.Err())
+}
 
+func (c *cluster) checkConsolidation(ctx context.Context, con *Consolidation, r *Report) (*layout, error) {
 	var removed []*host
 	var names []string
 	moved, price := map[string]bool{}, 0.0
@@ -36,6 +50,7 @@ func CheckConsolidation(ctx context.Context, objects []manifest.Object, con *Con
 	c.checkKept(con.Kept, removed, r)
 	c.checkPodBudgets(moved, con.Plan.Injections, r)
 	c.checkPoolBudgets(removed, r)
+	c.checkGroupMinimums(removed, r)
 	if con.MaxNodes > 0 && len(removed) > con.MaxNodes {
 		r.add(RuleCap, "%d nodes are removed, and the cap is %d", len(removed), con.MaxNodes)
 	}
@@ -47,7 +62,7 @@ func CheckConsolidation(ctx context.Context, objects []manifest.Object, con *Con
 			r.add(RuleRemoval, "%s loses its node and gets no other", e.Pod)
 		}
 	}
-	c.opts.Drain = names
+	c.opts.Drain, c.removed = names, removed
 	if err := c.drain(); err != nil {
 		return nil, err
 	}
@@ -57,14 +72,7 @@ func CheckConsolidation(ctx context.Context, objects []manifest.Object, con *Con
 			r.add(RuleRemoval, "a running pod moves to %s, which is still starting", n.Node)
 		}
 	}
-	checkPlan(ctx, c, con.Plan, r)
-	if len(r.Violations) == 0 && len(con.Steps) > 0 {
-		c.checkSteps(con, r)
-		if err := checkPrefixes(ctx, objects, con, opts, r); err != nil {
-			return nil, err
-		}
-	}
-	return r, ctx.Err()
+	return checkPlan(ctx, c, con.Plan, r), nil
 }
 
 func (c *cluster) checkRemoval(removal Removal, h *host, r *Report) {
@@ -81,6 +89,9 @@ func (c *cluster) checkRemoval(removal Removal, h *host, r *Report) {
 	}
 	labels := asRegistered(overlay(h.labels))
 	offerings := c.catalogue.named(labels[corev1.LabelInstanceTypeStable], labels[corev1.LabelTopologyZone], labels[labelCapacityType])
+	if h.group != nil {
+		offerings = []*offering{{Offering: manifest.Offering{Price: h.group.Group.Members[h.name]}}}
+	}
 	if !slices.ContainsFunc(offerings, func(o *offering) bool {
 		return samePrice(c.catalogue.price(c.catalogue.poolOf(labels), o), removal.Price)
 	}) {
@@ -101,6 +112,9 @@ func (c *cluster) checkRemoval(removal Removal, h *host, r *Report) {
 	for _, p := range leaving {
 		if !p.recreated && p.Annotations[safeToEvict] != "true" {
 			r.add(RuleUnownedPod, "nothing would recreate %s on %s", p.key, h.name)
+		}
+		if why := c.autoscalerObjection(p); h.group != nil && why != "" {
+			r.add(RuleDoNotDisrupt, "Cluster Autoscaler would not evict %s: %s", p.key, why)
 		}
 	}
 }

@@ -33,10 +33,10 @@ const mostLabelings = 64
 // allowing returns the spares that pass a pod's node selector, node affinity and tolerations.
 func (s *spares) allowing(p *pod) []*host {
 	if s.byRules == nil {
-		s.byRules, s.start = map[string][]*host{}, newStock(s.hosts)
+		s.byRules, s.start = map[string][]*host{}, newStock(slices.Concat(s.hosts, slices.DeleteFunc(slices.Clone(s.removed), func(h *host) bool { return h.group == nil })))
 		for _, pool := range s.catalogue.pools {
 			for _, chosen := range s.catalogue.labelings(pool) {
-				for _, o := range s.catalogue.offerings {
+				for _, o := range s.catalogue.promisable(pool) {
 					if h := s.catalogue.build("", pool, o, chosen); s.catalogue.poolRefusal(h) == "" && !s.lost(h) && s.start.has(h) {
 						s.addDaemons(h)
 						s.all = append(s.all, h)

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stowage-project/stowage/engine/internal/manifest"
 )
 
 // checkHost applies the rules that look at one host at a time.
@@ -38,6 +40,9 @@ func (c *cluster) checkPodOnHost(p *pod, h *host, r *Report) {
 	}
 	if len(p.Spec.ResourceClaims) > 0 {
 		r.add(RuleUnsupported, "%s on %s: nothing shows that its resource claims can be met", p.key, h.name)
+	}
+	if h.offering != nil && p.Annotations[manifest.ProvisioningClassAnnotation] == manifest.CheckCapacityClass {
+		r.add(RuleProvisioner, "%s on %s: its provisioning class launches nothing", p.key, h.name)
 	}
 	if taint := p.untolerated(h); taint != nil {
 		r.add(RuleTaint, "%s on %s: it does not tolerate %s", p.key, h.name, taint.ToString())

@@ -29,6 +29,7 @@ type host struct {
 	starting, deleting, drained, down bool
 	created                           time.Time
 	claim                             *manifest.NodeClaim
+	group                             *manifest.NodePool // nil unless it is a node group's
 
 	// These are set on new machines only.
 	pool     *manifest.NodePool
@@ -48,7 +49,12 @@ func (h *host) asNode() *corev1.Node {
 	return h.node
 }
 
-func (h *host) poolName() string { return cmp.Or(h.labels[labelNodePool], h.labels[labelProvisioner]) }
+func (h *host) poolName() string {
+	if h.group != nil {
+		return h.group.Name
+	}
+	return cmp.Or(h.labels[labelNodePool], h.labels[labelProvisioner])
+}
 
 func (h *host) has(condition corev1.NodeConditionType, status corev1.ConditionStatus) bool {
 	return slices.ContainsFunc(h.conditions, func(c corev1.NodeCondition) bool { return c.Type == condition && c.Status == status })
@@ -89,6 +95,11 @@ func (c *cluster) readHosts() {
 		h.claim = claim
 		if c.hostByName[claim.Name] == nil {
 			c.hostByName[claim.Name] = h
+		}
+	}
+	for pool := range c.catalogue.byGroup {
+		for name := range pool.Group.Members {
+			c.hostByName[name].group = pool
 		}
 	}
 	for _, h := range c.hosts {

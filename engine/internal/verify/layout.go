@@ -18,6 +18,7 @@ type layout struct {
 	unplaced  []*pod
 	stock     *stock // after the plan
 	hostnames map[string]bool
+	guessed   int // the most zones that one of its machines may come up in, if that is open
 
 	spares *spares
 }
@@ -26,6 +27,11 @@ type layout struct {
 func layOut(c *cluster, plan *Plan, r *Report) *layout {
 	l := &layout{cluster: c, plan: plan, hosts: slices.Clone(c.hosts), stock: newStock(c.hosts), hostnames: map[string]bool{}}
 	l.spares = &spares{cluster: c}
+	for _, h := range c.removed {
+		if h.group != nil { // its replacement must come first
+			l.stock.take(h)
+		}
+	}
 	roll := newRollCall(c, plan, r)
 
 	for _, h := range c.hosts {

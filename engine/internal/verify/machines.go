@@ -15,8 +15,11 @@ func (l *layout) launch(m *Machine, choice Choice, r *Report) *host {
 		r.add(RuleProvisioner, "%s: the input has no provisioner %q", m.Name, m.Provisioner)
 		return nil
 	}
-	named := l.catalogue.named(choice.InstanceType, m.Zone, choice.CapacityType)
-	if len(named) == 0 {
+	named := l.offeringsFor(pool, m, choice)
+	if len(named) == 0 && pool.Group != nil {
+		r.add(RuleOffering, "%s: node group %s cannot promise %s (%s) in %q", m.Name, pool.Name, choice.InstanceType, choice.CapacityType, m.Zone)
+		return nil
+	} else if len(named) == 0 {
 		r.add(RuleOffering, "%s: the catalogue has no %s (%s) in %q", m.Name, choice.InstanceType, choice.CapacityType, m.Zone)
 		return nil
 	}

@@ -15,7 +15,7 @@ func outranks(a, b *manifest.NodeOverlay) bool {
 
 // overlaysOn returns those in force that select an offering of a pool.
 func (c *catalogue) overlaysOn(pool *manifest.NodePool, o *offering) []*manifest.NodeOverlay {
-	if pool == nil || len(c.overlays) == 0 {
+	if pool == nil || pool.Group != nil || len(c.overlays) == 0 {
 		return nil
 	}
 	var found []*manifest.NodeOverlay

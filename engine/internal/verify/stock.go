@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/stowage-project/stowage/engine/internal/manifest"
 )
 
 // resourceNodes is the limit under which each machine counts as one.
@@ -47,6 +49,9 @@ func (s *stock) soldOut(o *offering) bool {
 
 // overLimit says which limit one more such machine would pass.
 func (s *stock) overLimit(h *host) string {
+	if g := h.pool.Group; g != nil && g.Max != manifest.NoMaximum && int(s.used[h.pool.Name][resourceNodes])+g.Unseen >= g.Max {
+		return fmt.Sprintf("node group %s has its maximum of %d nodes", h.pool.Name, g.Max)
+	}
 	if len(h.pool.Limits) == 0 {
 		return ""
 	}

@@ -89,16 +89,17 @@ func (r *Report) note(format string, args ...any) {
 
 // Check holds a plan to its input. An error means that the check could not be made.
 func Check(ctx context.Context, objects []manifest.Object, plan *Plan, opts Options) (*Report, error) {
-	c := readCluster(objects, opts)
-	if err := c.drain(); err != nil {
-		return nil, err
-	}
-	r := &Report{}
-	checkPlan(ctx, c, plan, r)
-	return r, ctx.Err()
+	return inEachZone(func(g guess, r *Report) (*layout, error) {
+		c := readCluster(objects, opts)
+		c.guess = g
+		if err := c.drain(); err != nil {
+			return nil, err
+		}
+		return checkPlan(ctx, c, plan, r), ctx.Err()
+	})
 }
 
-func checkPlan(ctx context.Context, c *cluster, plan *Plan, r *Report) {
+func checkPlan(ctx context.Context, c *cluster, plan *Plan, r *Report) *layout {
 	l := layOut(c, plan, r)
 	for _, h := range l.hosts {
 		c.checkHost(h, r)
@@ -110,4 +111,5 @@ func checkPlan(ctx context.Context, c *cluster, plan *Plan, r *Report) {
 	l.checkQuotas(r)
 	l.checkAlternatives(ctx, r)
 	l.checkTotals(r)
+	return l
 }

@@ -59,8 +59,16 @@ func Plan(p *engine.Plan) *stowagev1.Plan {
 				Namespace: e.Namespace, Name: text(e.Name), Replicas: int32(e.Replicas), Machine: e.Machine, Zone: e.Zone, SpotOnly: e.SpotOnly,
 			}
 		}),
-		WorkloadCosts: each(p.WorkloadCosts, cost), NamespaceCosts: each(p.NamespaceCosts, cost),
+		WorkloadCosts: each(p.WorkloadCosts, cost), NamespaceCosts: each(p.NamespaceCosts, cost), Groups: each(p.Groups, groupResize),
 	}
+}
+
+func groupResize(g engine.GroupResize) *stowagev1.GroupResize {
+	resize := &stowagev1.GroupResize{Name: text(g.Name), Id: text(g.ID), FromSize: int32(g.FromSize), ToSize: int32(g.ToSize), MinSize: int32(g.MinSize)}
+	if g.MaxSize != nil {
+		resize.MaxSize = new(int32(*g.MaxSize))
+	}
+	return resize
 }
 
 func podError(e engine.PodError) *stowagev1.PodError {

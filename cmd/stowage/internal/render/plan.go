@@ -37,6 +37,7 @@ func (p *page) planTables(plan *stowagev1.Plan) {
 	} else {
 		p.machineGroups(plan.GetMachines())
 	}
+	p.groups(plan.GetGroups())
 	p.costs("namespace", plan.GetNamespaceCosts())
 	p.costs("workload", plan.GetWorkloadCosts())
 	p.nominations(plan.GetNominations())
@@ -45,6 +46,18 @@ func (p *page) planTables(plan *stowagev1.Plan) {
 	p.concessions(plan)
 	p.exposures(plan)
 	p.failures(plan)
+}
+
+func (p *page) groups(groups []*stowagev1.GroupResize) {
+	t := newTable("GROUP", ">FROM", ">TO", ">MIN", ">MAX")
+	for _, g := range groups {
+		most := "unknown"
+		if g.MaxSize != nil {
+			most = number(int(g.GetMaxSize()))
+		}
+		t.add(g.GetName(), number(int(g.GetFromSize())), number(int(g.GetToSize())), number(int(g.GetMinSize())), most)
+	}
+	p.wholeSection("Node groups to resize", t)
 }
 
 func resourceHeadings(resources []string) []string {

@@ -4,6 +4,7 @@ package catalogue
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,13 +19,17 @@ type Catalogue struct {
 	Types []*manifest.InstanceType // in order of name, as are the pools
 	Pools []*manifest.NodePool
 
+	// Claims are the input's NodeClaims, and those that stand for node groups' machines on their way.
+	Claims []*manifest.NodeClaim
+
+	groupOf  map[string]*manifest.NodePool // by node or claim
 	cloud    string
 	overlays []overlay
 	setups   []*setup // by pool
 }
 
 // Read gathers the instance types and provisioners. With allowSample, the built-in types stand in if there are none.
-func Read(objects *intake.Inventory, allowSample bool, findings *intake.Findings) *Catalogue {
+func Read(objects *intake.Inventory, allowSample bool, now time.Time, findings *intake.Findings) *Catalogue {
 	c := &Catalogue{Types: intake.All[manifest.InstanceType](objects), Pools: intake.All[manifest.NodePool](objects)}
 	switch {
 	case len(c.Types) > 0:
@@ -38,6 +43,7 @@ func Read(objects *intake.Inventory, allowSample bool, findings *intake.Findings
 	case len(c.Pools) > 0:
 		findings.Warn(intake.WarnNoCatalogue, "the input has provisioners but no InstanceType, so nothing can be launched")
 	}
+	c.readGroups(objects, now, findings)
 	if len(c.Pools) == 0 && len(c.Types) > 0 {
 		c.Pools = []*manifest.NodePool{{Provisioner: manifest.Provisioner{Name: "default"}}}
 	}
@@ -68,7 +74,11 @@ func (c *Catalogue) TypeNamed(name string) *manifest.InstanceType {
 func (c *Catalogue) Offers(asked match.Asked, lost [][]match.Requirement, findings *intake.Findings) []Offer {
 	var offers []Offer
 	for i, s := range c.setups {
-		if s.launches() {
+		switch {
+		case !s.launches():
+		case s.pool.Group != nil:
+			offers = c.appendGroupOffers(offers, i, lost)
+		default:
 			offers = c.appendOffers(offers, i, asked, lost)
 		}
 	}
@@ -139,6 +149,11 @@ func (c *Catalogue) appendOffers(offers []Offer, poolIndex int, asked match.Aske
 
 func (o *Offer) isAmong(selectors [][]match.Requirement) bool {
 	return slices.ContainsFunc(selectors, func(selector []match.Requirement) bool {
-		return match.AllHold(selector, func(key string) (string, bool) { return o.Label(match.Modern(key)) })
+		return match.AllHold(selector, func(key string) (string, bool) {
+			if key == match.CapacityType { // which a node group's machine has no label for
+				return o.Purchase(), true
+			}
+			return o.Label(match.Modern(key))
+		})
 	})
 }

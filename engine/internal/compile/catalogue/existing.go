@@ -16,7 +16,7 @@ import (
 func (c *Catalogue) setupOf(labels map[string]string) *setup {
 	at, found := slices.BinarySearchFunc(c.Pools, cmp.Or(labels[match.NodePool], labels[match.Provisioner]),
 		func(pool *manifest.NodePool, name string) int { return strings.Compare(pool.Name, name) })
-	if !found {
+	if !found || c.Pools[at].Group != nil {
 		return bare
 	}
 	return c.setups[at]
@@ -76,7 +76,10 @@ func holds(t *manifest.InstanceType, requests corev1.ResourceList) bool {
 }
 
 // PriceOf returns the price of the cheapest offering that a node's labels name, under its provisioner's overlays.
-func (c *Catalogue) PriceOf(labels map[string]string) (price float64, known bool) {
+func (c *Catalogue) PriceOf(node string, labels map[string]string) (price float64, known bool) {
+	if pool := c.groupOf[node]; pool != nil {
+		return pool.Group.Members[node], true
+	}
 	name, _ := match.AnySpelling(labels, corev1.LabelInstanceTypeStable)
 	zone, _ := match.AnySpelling(labels, corev1.LabelTopologyZone)
 	for t, i := c.TypeNamed(name), 0; t != nil && i < len(t.Offerings); i++ {

@@ -38,6 +38,9 @@ func (o *Offer) Purchase() string { return cmp.Or(o.CapacityType, onDemand) }
 
 // Label takes a key in today's spelling.
 func (o *Offer) Label(key string) (string, bool) {
+	if o.group() != nil {
+		return o.groupLabel(key)
+	}
 	switch key {
 	case corev1.LabelTopologyZone:
 		return o.Zone, true
@@ -108,6 +111,9 @@ func (o *Offer) impliedLabels() map[string]string {
 // Labels returns the machine's labels but its hostname. It lists those that are implied, and a label's
 // other spellings, only if something asks for them.
 func (o *Offer) Labels(asked match.Asked) map[string]string {
+	if o.group() != nil {
+		return o.groupLabels(asked)
+	}
 	labels := value.Overlaid(o.Pool.Labels, o.typeLabels())
 	maps.Copy(labels, o.chosen)
 	maps.Copy(labels, o.OwnLabels())

@@ -33,6 +33,9 @@ type setup struct {
 var bare = &setup{class: &manifest.NodeClass{}}
 
 func (c *Catalogue) newSetup(pool *manifest.NodePool, classes []*manifest.NodeClass, overlays []overlay) *setup {
+	if pool.Group != nil {
+		return &setup{pool: pool, class: bare.class}
+	}
 	ref := &pool.NodeClaimTemplate
 	s := &setup{
 		pool: pool, overlays: overlays, stated: maps.Clone(pool.Labels),

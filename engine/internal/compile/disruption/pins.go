@@ -41,7 +41,11 @@ func (r *reader) pin(h *hosts.Host, among map[string]bool) model.Pin {
 	busy := false
 	for _, p := range r.pods.Running[h.Site] {
 		busy = busy || p.Mover != model.None
-		if pin := r.pinFor(p); pin.Reason != model.KeepNot {
+		pin := r.pinFor(p)
+		if pin.Reason == model.KeepNot && p.Mover != model.None && r.index.Pools[site.Pool].Group != nil {
+			pin = r.autoscalerPin(p)
+		}
+		if pin.Reason != model.KeepNot {
 			return pin
 		}
 	}

@@ -18,10 +18,13 @@ type poolBudgets struct{ all, empty, busy int }
 // readPoolBudgets counts as Karpenter does: a share is of the initialised nodes, and those of them
 // that are not Ready or are going have used it already.
 func readPoolBudgets(x *sites.Index, cluster *hosts.Cluster) []poolBudgets {
-	nodes, disrupted := map[string]int{}, map[string]int{}
+	nodes, disrupted, going := map[string]int{}, map[string]int{}, map[string]int{}
 	for _, h := range slices.Concat(cluster.Hosts, cluster.Going) {
 		if !h.Starting {
 			nodes[h.Pool()]++
+			if h.Going {
+				going[h.Pool()]++
+			}
 			if h.Going || !h.Ready() {
 				disrupted[h.Pool()]++
 			}
@@ -29,6 +32,10 @@ func readPoolBudgets(x *sites.Index, cluster *hosts.Cluster) []poolBudgets {
 	}
 	var ids []poolBudgets
 	for _, pool := range x.Pools {
+		if pool.Group != nil {
+			ids = append(ids, groupBudgets(x, pool, nodes[pool.Name]-going[pool.Name]))
+			continue
+		}
 		tightest := func(applies func(empty, busy bool) bool) int {
 			budget := model.Budget{Allowed: math.MaxInt}
 			for _, b := range pool.BudgetsInForce() {

@@ -32,6 +32,7 @@ type Host struct {
 	Created time.Time           // zero if not stated
 	Claim   *manifest.NodeClaim // nil if it has none
 
+	group      *manifest.NodePool // nil unless it is a node group's
 	conditions []corev1.NodeCondition
 }
 
@@ -74,7 +75,12 @@ func (h *Host) Label(key string) (string, bool) {
 func (h *Host) Vacated() bool { return h != nil && (h.Drained || h.Down) }
 
 // Pool names the provisioner that owns the host.
-func (h *Host) Pool() string { return cmp.Or(h.Labels[match.NodePool], h.Labels[match.Provisioner]) }
+func (h *Host) Pool() string {
+	if h.group != nil {
+		return h.group.Name
+	}
+	return cmp.Or(h.Labels[match.NodePool], h.Labels[match.Provisioner])
+}
 
 // Has reports whether the node has a condition.
 func (h *Host) Has(condition corev1.NodeConditionType, status corev1.ConditionStatus) bool {
@@ -88,14 +94,9 @@ func (h *Host) Ready() bool {
 
 // Read makes one host of each Node, each NodeClaim, and each pair of them that is one machine.
 func Read(objects *intake.Inventory, offered *catalogue.Catalogue, options Options, findings *intake.Findings) *Cluster {
-	nodes, claims := intake.All[corev1.Node](objects), intake.All[manifest.NodeClaim](objects)
+	nodes, claims := intake.All[corev1.Node](objects), offered.Claims
 	c := &reader{&Cluster{ByName: make(map[string]*Host, len(nodes)), Taken: map[string]bool{}}, findings, offered}
-	c.Now = options.Now
-	for _, s := range intake.All[manifest.Snapshot](objects) {
-		if options.Now.IsZero() && s.TakenAt.After(c.Now) {
-			c.Now = s.TakenAt
-		}
-	}
+	c.Now = objects.Now(options.Now)
 	byProvider := map[string]*Host{}
 	for _, node := range nodes {
 		h := nodeHost(node)
@@ -120,7 +121,7 @@ func Read(objects *intake.Inventory, offered *catalogue.Catalogue, options Optio
 	}
 	slices.SortFunc(c.Hosts, func(a, b *Host) int { return strings.Compare(a.Name, b.Name) })
 	for _, h := range c.Hosts {
-		if h.Going && !options.KeepGoing {
+		if h.group = offered.GroupOf(h.Name); h.Going && !options.KeepGoing {
 			h.Drained, c.Going = true, append(c.Going, h)
 		} else {
 			c.foresee(h)

@@ -92,7 +92,7 @@ func priceScale(offered *catalogue.Catalogue, offers []catalogue.Offer, cluster 
 		dearest = max(dearest, offers[i].Price)
 	}
 	for _, h := range cluster.Hosts {
-		price, _ := offered.PriceOf(h.Labels)
+		price, _ := offered.PriceOf(h.Name, h.Labels)
 		dearest = max(dearest, price)
 	}
 	if dearest == 0 {
@@ -120,12 +120,12 @@ func (x *Index) buildPools(offered *catalogue.Catalogue, anyLost bool) {
 		pool := model.Pool{Name: given.Name, Tier: max(0, slices.Index(weights, -given.Weight)), Idle: given.Idle}
 		switch {
 		case launches[i], pool.Idle != "":
-		case len(offered.Types) == 0:
+		case len(offered.Types) == 0 && given.Group == nil:
 			pool.Idle = "has no catalogue to launch from"
 		default:
 			pool.Idle, pool.LacksLabel = offered.WhyNothing(i, anyLost)
 		}
-		if pool.Idle != "" && len(offered.Types) > 0 && !given.Static {
+		if pool.Idle != "" && len(offered.Types) > 0 && !given.Static && given.Group == nil {
 			x.Warn(intake.WarnIdleProvisioner, "provisioner %s %s, so it launches nothing", pool.Name, pool.Idle)
 		}
 		x.Problem.Pools = append(x.Problem.Pools, pool)
@@ -142,7 +142,7 @@ func (x *Index) buildNodes(offered *catalogue.Catalogue) {
 		site.InstanceType, _ = match.AnySpelling(h.Labels, corev1.LabelInstanceTypeStable)
 		site.Zone, _ = match.AnySpelling(h.Labels, corev1.LabelTopologyZone)
 		site.CapacityType = labelkey.CapacityTypeOf(h.Labels)
-		if price, known := offered.PriceOf(h.Labels); known {
+		if price, known := offered.PriceOf(h.Name, h.Labels); known {
 			site.Price = x.price(price)
 		}
 		x.Problem.Sites[i], x.Problem.Nodes[i] = site, model.Node{Starting: h.Starting, Down: h.Down}
@@ -155,10 +155,10 @@ func (x *Index) buildOffers(types int) {
 		zone         string
 	}
 	p := x.Problem
-	families, rooms := map[familyKey]int{}, make([]model.Vector, len(x.Pools)*types)
+	families, rooms := map[familyKey]int{}, make([]model.Vector, len(x.Pools)*(types+1))
 	for i := range x.Offers {
 		o := &x.Offers[i]
-		room := &rooms[int(o.PoolIndex)*types+int(o.TypeIndex)]
+		room := &rooms[int(o.PoolIndex)*(types+1)+min(int(o.TypeIndex), types)] // a node group has a type of its own
 		if *room == nil {
 			*room = x.room(o.Allocatable())
 		}
@@ -170,7 +170,7 @@ func (x *Index) buildOffers(types int) {
 		}
 		p.Families[family] = append(p.Families[family], len(x.Hosts)+i)
 		p.Sites[len(x.Hosts)+i] = model.Site{
-			Name: o.Type.Name, InstanceType: o.Type.Name, Zone: o.Zone, CapacityType: o.Purchase(), Allocatable: *room,
+			Name: o.Type.Name, InstanceType: o.Type.Name, Zone: o.PromisedZone(), CapacityType: o.Purchase(), Allocatable: *room,
 			Price: x.price(o.Price), Pool: int(o.PoolIndex), Family: family,
 		}
 	}

@@ -25,6 +25,7 @@ type Options struct {
 	Moving   bool // running pods may need another place
 	Failing  bool // with Moving: that would be because their node fails
 	Spares   []SpareRequest
+	Buffers  bool // CapacityBuffers get spares too, after those
 	// OneMore names a pod that is pending, or a controller that is to have a pending replica.
 	OneMore string
 	// Displaced names the nominated pods that have been found to have no place on their nodes.
@@ -99,6 +100,7 @@ func Gather(objects *intake.Inventory, cluster *hosts.Cluster, options Options, 
 	}
 	c.Candidates = byName(pending)
 	c.gatherSpares()
+	c.gatherBuffers()
 	if options.Moving || options.Evicting {
 		for _, running := range c.Running {
 			slices.SortFunc(running, func(a, b Running) int { return comparePods(a.Pod.Pod, b.Pod.Pod) })

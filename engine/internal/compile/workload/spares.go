@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/intake"
+	"github.com/stowage-project/stowage/engine/internal/manifest"
 )
 
 // withOneMore finds the pending pod that Options.OneMore stands for, and makes it if need be.
@@ -34,6 +35,9 @@ func (c *gatherer) withOneMore(pending []*intake.Pod) []*intake.Pod {
 type SpareAnswer struct {
 	Like   string // "Kind/namespace/name"
 	Charge Charge
+	Buffer *manifest.CapacityBuffer // nil unless one has asked for it
+
+	most int // replicas, by the buffer's percentage
 }
 
 // bareSpare names a spare that is only a size. No real pod can have the name.

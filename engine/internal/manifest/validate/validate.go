@@ -74,6 +74,19 @@ func Object(value any) ([]manifest.Fault, []manifest.Warning) {
 		c.nodeOverlay(v)
 	case *manifest.InstanceType:
 		c.instanceType(v)
+	case *manifest.NodeGroup:
+		c.nodeGroup(v)
+	case *manifest.MachineGroup:
+		c.machineGroup(v)
+	case *manifest.AutoscalerStatus:
+		c.name(v.Namespace, v.Name)
+	case *manifest.ProvisioningRequest:
+		c.name(v.Namespace, v.Name)
+	case *manifest.CapacityBuffer:
+		c.capacityBuffer(v)
+	case *corev1.PodTemplate:
+		c.metadata(&v.ObjectMeta)
+		c.template("template", &v.Template)
 	case *manifest.Snapshot:
 		c.snapshot(v)
 	case *manifest.NodeClaim:

@@ -1,0 +1,273 @@
+package nodegroups
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/stowage-project/stowage/engine/internal/compile/match"
+	"github.com/stowage-project/stowage/engine/internal/intake"
+	"github.com/stowage-project/stowage/engine/internal/manifest"
+	"github.com/stowage-project/stowage/engine/internal/value"
+	"github.com/stowage-project/stowage/internal/labelkey"
+)
+
+// asPool works out what a group launches. What is stated comes first, then its nodes, then the catalogue.
+func (f *finder) asPool(g *group) *manifest.NodePool {
+	models := slices.DeleteFunc(slices.Clone(g.members), func(n *corev1.Node) bool { return f.starting(n) || len(n.Status.Allocatable) == 0 })
+	if len(models) == 0 && g.InstanceType == "" && len(g.Capacity)+len(g.Allocatable) == 0 {
+		models = g.members
+	}
+	if g.InstanceType != "" {
+		models = slices.DeleteFunc(slices.Clone(models), func(n *corev1.Node) bool { return cmp.Or(typeOf(n.Labels), g.InstanceType) != g.InstanceType })
+	}
+	made := &manifest.Group{ID: g.ID, Members: map[string]float64{}, Machine: f.machine(g, models)}
+	pool := &manifest.NodePool{Group: made}
+	pool.Name, pool.Taints, pool.Labels = g.Name, g.Taints, g.NodeSelector
+	if pool.Taints == nil {
+		pool.Taints = lastingTaints(g.members)
+	}
+	if len(pool.Labels) == 0 {
+		pool.Labels = g.pool.selector
+	}
+	made.Machine.Labels = value.Overlaid(value.Overlaid(made.Machine.Labels, pool.Labels), g.Labels)
+	switch {
+	case len(made.Machine.Allocatable) > 0:
+		f.offer(g, made)
+		maps.DeleteFunc(made.Machine.Labels, func(key, _ string) bool {
+			return slices.Contains([]string{corev1.LabelHostname, corev1.LabelTopologyZone, corev1.LabelInstanceTypeStable}, match.Modern(key))
+		})
+	case made.Machine.Name != "":
+		pool.Idle = "is of the instance type " + made.Machine.Name + ", which the catalogue lacks; add that, or state the group's spec.capacity"
+	case g.status != nil && g.status.Registered > 0:
+		pool.Idle = "has nodes that no label tells from others; " + howToState(g)
+	default:
+		pool.Idle = "has no node to show what it launches; " + howToState(g)
+	}
+	if pool.Idle == "" && g.status != nil {
+		pool.Idle = g.status.Halted
+	}
+	if pool.Idle != "" {
+		f.Warn(intake.WarnIdleProvisioner, "node group %s launches nothing: it %s", g.Name, pool.Idle)
+	}
+	return pool
+}
+
+func howToState(g *group) string {
+	if g.origin != "" && g.origin != "NodeGroup" {
+		return "annotate the " + g.origin + " with capacity.cluster-autoscaler.kubernetes.io/cpu and /memory"
+	}
+	return "state it with -f, as a NodeGroup of stowage.dev/v1 with the spec {id: " + strconv.Quote(g.ID) + ", instanceType, zones, labels, taints, nodeSelector}"
+}
+
+func (f *finder) typeNamed(name string) *manifest.InstanceType {
+	at, found := slices.BinarySearchFunc(f.types, name, func(t *manifest.InstanceType, name string) int { return strings.Compare(t.Name, name) })
+	if !found {
+		return nil
+	}
+	return f.types[at]
+}
+
+// machine promises no more than each of the group's nodes has.
+func (f *finder) machine(g *group, models []*corev1.Node) (m manifest.InstanceType) {
+	m.Name = cmp.Or(g.InstanceType, typeOf(g.Labels))
+	if len(models) > 0 {
+		m.Labels, m.Capacity, m.Allocatable = maps.Clone(models[0].Labels), models[0].Status.Capacity, models[0].Status.Allocatable
+		for _, n := range models[1:] {
+			maps.DeleteFunc(m.Labels, func(key, value string) bool { other, ok := n.Labels[key]; return !ok || other != value })
+			m.Capacity, m.Allocatable = least(m.Capacity, n.Status.Capacity), least(m.Allocatable, n.Status.Allocatable)
+		}
+		if m.Name = cmp.Or(m.Name, typeOf(m.Labels)); m.Name == "" && typeOf(models[0].Labels) != "" {
+			f.Warn(intake.WarnNodeGroup, "node group %s has nodes of several types, so a new one is taken to have the room of the smallest "+
+				"and the price of the dearest", g.Name)
+		}
+	}
+	// Cluster API's annotations are for when there is no node. They overstate what pods may use.
+	if len(g.Capacity)+len(g.Allocatable) > 0 && (g.origin == "NodeGroup" || len(models) == 0) {
+		m.Capacity, m.Allocatable = withPods(g.Capacity), withPods(g.Allocatable)
+	}
+	if t := f.typeNamed(m.Name); t != nil {
+		if m.VolumeLimits = t.VolumeLimits; len(m.Capacity)+len(m.Allocatable) == 0 {
+			m.Capacity, m.Allocatable = t.Capacity, t.Allocatable
+		}
+		if len(models) == 0 {
+			m.Labels = maps.Clone(t.Labels)
+			maps.DeleteFunc(m.Labels, func(key, _ string) bool { return strings.HasPrefix(key, "karpenter.") })
+		}
+	}
+	if len(m.Allocatable) == 0 {
+		m.Allocatable = m.Capacity
+	} else if len(m.Capacity) == 0 {
+		m.Capacity = m.Allocatable
+	}
+	if len(m.Labels) == 0 { // as the autoscaler's own templates have it
+		m.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
+	}
+	return m
+}
+
+// withPods gives a size the kubelet's default number of pods.
+func withPods(list corev1.ResourceList) corev1.ResourceList {
+	if len(list) == 0 {
+		return nil
+	}
+	return value.Overlaid(corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")}, list)
+}
+
+func least(a, b corev1.ResourceList) corev1.ResourceList {
+	both := corev1.ResourceList{}
+	for name, q := range a {
+		if other, has := b[name]; has && other.Cmp(q) < 0 {
+			both[name] = other
+		} else if has {
+			both[name] = q
+		}
+	}
+	return both
+}
+
+// lastingTaints returns those that all the nodes have, but for the ones that tell of a node's state.
+func lastingTaints(nodes []*corev1.Node) []corev1.Taint {
+	if len(nodes) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(nodes[0].Spec.Taints), func(t corev1.Taint) bool {
+		return isStartup(t) || strings.HasSuffix(t.Key, "ClusterAutoscaler") || strings.HasPrefix(t.Key, "status-taint."+autoscalerDomain) ||
+			strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") ||
+			slices.ContainsFunc(nodes, func(n *corev1.Node) bool {
+				return !slices.ContainsFunc(n.Spec.Taints, func(other corev1.Taint) bool { return other.MatchTaint(&t) })
+			})
+	})
+}
+
+// offer gives a group its offerings, and its nodes their prices.
+func (f *finder) offer(g *group, made *manifest.Group) {
+	m := &made.Machine
+	purchase := cmp.Or(g.CapacityType, labelkey.CapacityTypeOf(m.Labels))
+	zones := f.zonesOf(g, m, purchase)
+	price, known := 0.0, false
+	for _, zone := range zones {
+		if o := f.listed(m.Name, zone, purchase); o != nil {
+			price, known = max(price, o.Price), true
+		}
+	}
+	unpriced := false
+	for _, n := range g.members {
+		if o := f.listed(typeOf(n.Labels), zoneOf(n.Labels), cmp.Or(g.CapacityType, labelkey.CapacityTypeOf(n.Labels))); o != nil && g.Price == nil {
+			if made.Members[n.Name] = o.Price; m.Name == "" {
+				price, known = max(price, o.Price), true
+			}
+		} else {
+			unpriced = true
+		}
+	}
+	switch {
+	case g.Price != nil:
+		price = *g.Price
+	case !known:
+		price = priceBySize(m.Capacity)
+		f.Warn(intake.WarnEstimated, "node group %s has no price in the catalogue (%s), so it is given one by its size; "+
+			"give a catalogue that has it, or state its spec.price", g.Name, cmp.Or(m.Name, "its type is not known")+", "+purchase)
+	}
+	for _, n := range g.members {
+		if _, has := made.Members[n.Name]; unpriced && !has {
+			made.Members[n.Name] = price
+		}
+	}
+
+	stock, counted := int64(0), true
+	for _, zone := range zones {
+		o := f.listed(m.Name, zone, purchase)
+		if counted = counted && o != nil && o.Available != nil; counted {
+			stock += int64(*o.Available)
+		}
+		if o == nil || len(zones) > 1 || o.Zone != zone || o.Price != price { // else it shares the catalogue's count
+			o = &manifest.Offering{Zone: zone, CapacityType: purchase, Price: price}
+		}
+		made.Offerings = append(made.Offerings, o)
+	}
+	for _, o := range made.Offerings {
+		if counted && o.Available == nil {
+			o.Available = new(int32(min(stock, math.MaxInt32)))
+		}
+	}
+}
+
+// listed returns the catalogue's cheapest offering in a zone. Where there is no zone, or only AKS's number of a fault
+// domain, it returns the dearest of any zone.
+func (f *finder) listed(instanceType, zone, purchase string) (found *manifest.Offering) {
+	anywhere := strings.Trim(zone, "0123456789") == ""
+	for t, i := f.typeNamed(instanceType), 0; t != nil && i < len(t.Offerings); i++ {
+		o := &t.Offerings[i]
+		switch {
+		case cmp.Or(o.CapacityType, "on-demand") != purchase:
+		case o.Zone == zone:
+			if found == nil || found.Zone != zone || o.Price < found.Price {
+				found = o
+			}
+		case anywhere && (found == nil || found.Zone != zone && o.Price > found.Price):
+			found = o
+		}
+	}
+	return found
+}
+
+// zonesOf returns where a new machine may come up. A zone without nodes is first: there it would change the most for spread.
+func (f *finder) zonesOf(g *group, m *manifest.InstanceType, purchase string) []string {
+	zones := slices.Clone(g.Zones)
+	if zone := zoneOf(value.Overlaid(g.NodeSelector, g.Labels)); zone != "" && len(zones) == 0 {
+		zones = []string{zone}
+	}
+	if len(g.members) > 0 && (len(zones) == 0 || g.origin != "NodeGroup") { // a failure domain need not be spelled as a zone
+		zones = nil
+		for _, n := range g.members {
+			zones = append(zones, zoneOf(n.Labels))
+		}
+		if len(zones) == 1 && len(f.zones) > 1 && !g.pool.oneZone && len(g.Zones) != 1 && strings.Trim(zones[0], "0123456789") != "" {
+			f.Warn(intake.WarnNodeGroup, "node group %s is taken to launch in %s, where its one node is; if it has other zones, state them in a NodeGroup",
+				g.Name, zones[0])
+		}
+		if len(g.Zones) > 1 {
+			zones = append(zones, g.Zones...)
+		}
+	}
+	if t := f.typeNamed(m.Name); len(zones) == 0 && t != nil {
+		for _, o := range t.Offerings {
+			if cmp.Or(o.CapacityType, "on-demand") == purchase {
+				zones = append(zones, o.Zone)
+			}
+		}
+	}
+	if len(zones) == 0 {
+		zones = slices.Clone(f.zones)
+	}
+	if len(zones) == 0 {
+		return []string{""}
+	}
+	slices.Sort(zones)
+	zones = slices.Compact(zones)
+	if at := slices.IndexFunc(zones, func(zone string) bool { return !slices.Contains(f.zones, zone) }); at > 0 {
+		zones[0], zones[at] = zones[at], zones[0]
+	}
+	return zones
+}
+
+// priceBySize is about what the large clouds ask on demand. It serves to rank groups whose prices are not known.
+func priceBySize(size corev1.ResourceList) float64 {
+	const perCPU, perGiB, perGPU = 0.033, 0.0045, 0.7
+	cpu, memory := size[corev1.ResourceCPU], size[corev1.ResourceMemory]
+	price := float64(perCPU*cpu.AsApproximateFloat64()) + float64(perGiB*memory.AsApproximateFloat64()/(1<<30))
+	var gpus int64
+	for name, q := range size {
+		if strings.HasSuffix(string(name), "/gpu") {
+			gpus = max(gpus, q.Value())
+		}
+	}
+	return math.Round((price+float64(perGPU*float64(gpus)))*1e4) / 1e4
+}
