@@ -121,6 +121,11 @@ func (c *Client) Diff(ctx context.Context, req *stowagev1.DiffRequest) (*stowage
 	})
 }
 
+// Advise says which few node groups would run all pods cheapest.
+func (c *Client) Advise(ctx context.Context, req *stowagev1.AdviseRequest) (*stowagev1.Advice, error) {
+	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.Advice, error) { return c.whatIf.Advise(ctx, req) })
+}
+
 // Survive tries the failure of each zone, of all spot capacity and of each node.
 func (c *Client) Survive(ctx context.Context, req *stowagev1.SurviveRequest) (*stowagev1.SurvivalReport, error) {
 	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.SurvivalReport, error) {

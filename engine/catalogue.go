@@ -12,6 +12,8 @@ type (
 	NodeClaimTemplate = manifest.NodeClaimTemplate
 	// An InstanceType is a kind of machine.
 	InstanceType = manifest.InstanceType
+	// A NodeGroup is what has been stated of a group that Cluster Autoscaler scales. Its JSON is the spec of its manifest.
+	NodeGroup = manifest.NodeGroup
 	// An Offering is one way to buy an instance type.
 	Offering = manifest.Offering
 )

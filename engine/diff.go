@@ -119,7 +119,7 @@ func (d *differ) compare() (*DiffReport, error) {
 	}
 	nodesAfter, _ := after.priceOfNodes()
 	d.divide(report, max(-report.BeforePerHour, delta+nodesAfter-nodes-freed), other)
-	if gap := before.gap() + after.gap(); machines && gap > 0 && !(before.Exact && after.Exact) {
+	if gap := before.gap() + after.gap(); machines && gap > 0 && (!before.Exact || !after.Exact) {
 		report.warn(intake.WarnEstimated,
 			"the change reaches every machine, so each side is planned afresh, and up to %.4f an hour of the difference may be the search's", gap)
 	}

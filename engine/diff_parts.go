@@ -44,7 +44,7 @@ func (all accounts) count(side int, kind workload.Kind, pods int) {
 func (d *differ) takeAccounts() accounts {
 	all := accounts{}
 	for i, s := range d.sides {
-		for kind, pods := range s.Census.Pods {
+		for kind, pods := range s.Pods {
 			all.count(i, kind, pods)
 		}
 		for at, kind := range s.Daemons {

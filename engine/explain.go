@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -64,6 +65,15 @@ func Explain(ctx context.Context, in *Input, opts ExplainOptions) (*Explanation,
 		Pod: pod.Name, Requests: j.Workloads[pod.Workload].Requests, Warnings: j.warnings(),
 		Provisioners: provisionerVerdicts(start, d), Nodes: nodeVerdicts(start, d, math.MaxInt),
 	}
+	down := NodeVerdict{Reason: ReasonTaint, Message: "cannot run on a node that is down"}
+	for i := range j.Rules.Nodes {
+		if j.Rules.Nodes[i].Down {
+			down.Count, down.Nodes = down.Count+1, append(down.Nodes, j.Rules.Sites[i].Name)
+		}
+	}
+	if down.Count > 0 {
+		e.Nodes = append(e.Nodes, down)
+	}
 	e.readOutcome(j.report(outcome, outcome.State).plan)
 	return e, nil
 }
@@ -85,8 +95,8 @@ func (e *Explanation) readOutcome(plan *Plan) {
 	}
 	for _, m := range plan.Machines {
 		if slices.Contains(m.Pods, e.Pod) {
-			e.Placement, e.Message = m.Name, fmt.Sprintf("goes on the new machine %s: %s (%s, %s)", m.Name, m.InstanceType, m.CapacityType,
-				m.Zone)
+			e.Placement, e.Message = m.Name, fmt.Sprintf("goes on the new machine %s: %s (%s, %s)", m.Name,
+				cmp.Or(m.InstanceType, "a node"), m.CapacityType, cmp.Or(m.Zone, "any zone"))
 		}
 	}
 	for _, r := range plan.Relaxations {

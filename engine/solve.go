@@ -220,7 +220,7 @@ func (j *job) endSearch() error {
 func (j *job) keepHeadroom(plan *constraint.State) (*constraint.State, []HeadroomResult) {
 	var results []HeadroomResult
 	room := j.objects.MaxPods
-	for i, spare := range j.Spares {
+	for i, spare := range j.Spares[len(j.question.Pods.Spares)-len(j.opts.Headroom):] {
 		var result HeadroomResult
 		if b := spare.Buffer; b != nil {
 			result.Name, result.Wanted = manifest.Describe(b), spare.Replicas(spare.Size)

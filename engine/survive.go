@@ -153,7 +153,7 @@ func (p *planned) recovery(f Failure) Failure {
 	s := p.plan.Summary
 	f.PodsLost, f.Machines, f.PricePerHour = s.PodsNominated+s.PodsOnMachines+s.PodsUnplaced, s.Machines, s.PricePerHour
 	workloads := map[string]int{}
-	for _, pod := range slices.Concat(p.Outcome.Pods.Waiting...) {
+	for _, pod := range slices.Concat(p.Pods.Waiting...) {
 		workloads[pod.Name] = pod.Workload
 	}
 	for _, e := range p.plan.Errors {

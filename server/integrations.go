@@ -32,7 +32,7 @@ func (s *instance) setUpIntegrations(ctx context.Context) error {
 		}
 		opts.Live, opts.Warn, opts.Ready = true, client.Recorder(ctx).Warn, func() bool { return s.ready() }
 	}
-	autoscaler, scheduler := expander.New(s.log), extender.New(opts)
+	autoscaler, scheduler := expander.New(s.log, s.metrics.Abstentions(expander.Causes)), extender.New(opts)
 
 	for _, object := range objects {
 		autoscaler.Set(object)

@@ -21,6 +21,21 @@ func Survive(ctx context.Context, req *stowagev1.SurviveRequest, opts CallOption
 	return job{CallOptions: opts}.survive(ctx, req)
 }
 
+// Advise says which few node groups would run all pods cheapest.
+func Advise(ctx context.Context, req *stowagev1.AdviseRequest, opts CallOptions) (*stowagev1.Advice, error) {
+	return job{CallOptions: opts}.advise(ctx, req)
+}
+
+func (j job) advise(ctx context.Context, req *stowagev1.AdviseRequest) (*stowagev1.Advice, error) {
+	advice, err := decide(ctx, j, req.GetInput(), func(ctx context.Context, in *engine.Input, o engine.Options) (*engine.Advice, error) {
+		return engine.Advise(ctx, in, engine.AdviseOptions{Options: o, MaxTypes: int(req.GetMaxTypes()), CapacityType: req.GetCapacityType()})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return convert.Advice(advice), nil
+}
+
 func (j job) diff(ctx context.Context, req *stowagev1.DiffRequest) (*stowagev1.DiffReport, error) {
 	j.sides = []objectList{{field: "before", objects: req.GetBefore(), side: engine.Before}, {field: "after", objects: req.GetAfter(), side: engine.After}}
 	report, err := decide(ctx, j, req.GetInput(), engine.Diff)
@@ -44,7 +59,7 @@ type whatIfService struct {
 	solver *solverService
 }
 
-// heldPlans is how many plans of its input either method holds at once, at the most.
+// heldPlans is how many plans of its input one of its methods holds at once, at the most.
 const heldPlans = 3
 
 func (s *whatIfService) Diff(req *stowagev1.DiffRequest, stream grpc.ServerStreamingServer[stowagev1.DiffReport]) error {
@@ -61,4 +76,8 @@ func (s *whatIfService) Survive(req *stowagev1.SurviveRequest, stream grpc.Serve
 		return err
 	}
 	return fragment.Send(report, stream.Send)
+}
+
+func (s *whatIfService) Advise(ctx context.Context, req *stowagev1.AdviseRequest) (*stowagev1.Advice, error) {
+	return s.solver.weighedJob(ctx, req.GetInput(), heldPlans).advise(ctx, req)
 }

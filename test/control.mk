@@ -1,4 +1,4 @@
-.PHONY: bed demo burst control-check day
+.PHONY: bed demo burst control-check day autoscaler
 
 # Run in its own folder, a test prints as it goes. All of these need what "make e2e" does, and
 # kube-controller-manager, kubectl and helm.
@@ -22,3 +22,8 @@ control-check: ## Test the controller under kills, outages and failed launches, 
 
 day: ## Play three days under Karpenter alone and under the controller. It takes hours.
 	$(on_bed) -v -parallel 3 -run '^TestDay$$' -day-seeds '$(SEEDS)'
+
+autoscaler: ## Compare least-waste, the expander and the controller behind the Cluster Autoscaler whose source is in SOURCE.
+	@test -f '$(SOURCE)/main.go' || { echo 'Set SOURCE to the folder cluster-autoscaler of kubernetes/autoscaler.'; exit 1; }
+	$(GO) build -C '$(SOURCE)' -tags kwok -o $(CURDIR)/bin/cluster-autoscaler .
+	$(on_bed) -v -parallel 3 -run '^TestAutoscaler' -autoscaler $(CURDIR)/bin/cluster-autoscaler

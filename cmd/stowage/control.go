@@ -89,7 +89,7 @@ type controlFlags struct {
 func (f *controlFlags) register(cmd *cobra.Command) {
 	f.operatorFlags.register(cmd)
 	c, flags := &f.config, cmd.Flags()
-	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "take the instance types from the manifests at `PATH` (repeatable)")
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "take instance types and node groups from the manifests at `PATH` (repeatable)")
 	f.catalogue.register(cmd)
 	flags.StringVar(&c.HTTPListen, "http-listen", c.HTTPListen, "`address` for probes, metrics and the status")
 
@@ -161,12 +161,15 @@ func (f *controlFlags) readCatalogue(cmd *cobra.Command) error {
 		return err
 	}
 	for _, object := range objects {
-		if t, ok := object.(*engine.InstanceType); ok {
-			f.config.Catalogue = append(f.config.Catalogue, *t)
+		switch o := object.(type) {
+		case *engine.InstanceType:
+			f.config.Catalogue = append(f.config.Catalogue, *o)
+		case *engine.NodeGroup:
+			f.config.Groups = append(f.config.Groups, o)
 		}
 	}
-	if others := len(objects) - len(f.config.Catalogue); others > 0 {
-		f.config.Log.Warn("only instance types are taken from files; the rest comes from the cluster", zap.Int("ignored", others))
+	if others := len(objects) - len(f.config.Catalogue) - len(f.config.Groups); others > 0 {
+		f.config.Log.Warn("only instance types and node groups are taken from files; the rest comes from the cluster", zap.Int("ignored", others))
 	}
 	f.catalogue.log(f.config.Log)
 	return nil

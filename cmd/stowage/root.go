@@ -30,7 +30,7 @@ changes a cluster.`,
 	addGroup(root, "Decide:",
 		newSolveCommand(), newConsolidateCommand(), newCapacityCommand(), newExplainCommand(), newVerifyCommand())
 
-	addGroup(root, "Ask before you ship:", newDiffCommand(), newSurviveCommand())
+	addGroup(root, "Ask before you ship:", newDiffCommand(), newSurviveCommand(), newAdviseCommand())
 
 	addGroup(root, "Prepare input:", newSnapshotCommand(), newCatalogueCommand())
 

@@ -15,6 +15,8 @@ watch:
     - {apiGroups: [karpenter.k8s.gcp], resources: [gcenodeclasses], verbs: *follow}
     - {apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: *follow}
     - {apiGroups: [pingcap.com], resources: [tidbclusters], verbs: *follow}
+    - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: *follow}
+    - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machinesets, machinepools], verbs: *follow}
 # Beside those of watch.
 act:
   cluster:
@@ -27,6 +29,10 @@ act:
     - {apiGroups: [""], resources: [configmaps], resourceNames: [stowage-control], verbs: [get, update]}
     - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
     - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stowage-control], verbs: [get, update]}
+# Beside those of act.
+nodeGroups:
+  own:
+    - {apiGroups: [""], resources: [pods], verbs: [create, get, delete]}
 guard:
   cluster:
     - {apiGroups: [""], resources: [pods], verbs: [list, patch]}

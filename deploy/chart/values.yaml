@@ -52,6 +52,8 @@ control:
   enabled: false
   # Act on the NodePools and namespaces that have the label stowage.dev/control=true.
   act: false
+  # Let it create pods in the release's namespace, by which it has Cluster Autoscaler grow node groups.
+  nodeGroups: false
   replicas: 2
   # The guard lets held pods go when no controller leads. With 0, a controller that is killed leaves them held.
   guardReplicas: 1
@@ -61,7 +63,7 @@ control:
   ports:
     http: 7413
     webhook: 7414
-  # How long a pod may wait for its machine before it is left to Karpenter.
+  # How long a pod may wait for its machine before it is left to the autoscaler.
   maxHold: 15m
   # A ConfigMap with the label by which Grafana's sidecar finds dashboards.
   dashboard: false

@@ -48,7 +48,7 @@ func TestTheChartAllowsWhatIsWatchedAndNoMore(t *testing.T) {
 			}
 		}
 	}
-	for _, s := range newView().subscriptions() {
+	for _, s := range newView("stowage").subscriptions() {
 		watched = append(watched, s.Kind.Resource+"."+s.Kind.Group)
 	}
 	slices.Sort(allowed)

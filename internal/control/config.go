@@ -25,6 +25,7 @@ type Config struct {
 	Cluster   *cluster.Client
 	Solver    Solver
 	Catalogue []engine.InstanceType
+	Groups    []*engine.NodeGroup
 	// Options and MoveCost go into each request.
 	Options  *stowagev1.Options
 	MoveCost *float64
@@ -77,7 +78,7 @@ func (c *Config) validate() error {
 	require(c.BatchMax >= c.BatchIdle, "--batch-max must be at least --batch-idle")
 	require(c.MaxHold > c.BatchMax, "--max-hold must be above --batch-max")
 	require(c.LeaseDuration >= 2*time.Second, "--lease-duration must be at least 2s")
-	require(!c.Act || len(c.Catalogue) > 0, "--act needs instance types: give -f PATH or --catalogue")
+	require(!c.Act || len(c.Catalogue)+len(c.Groups) > 0, "--act needs instance types: give -f PATH or --catalogue")
 	require(!c.Act || c.WebhookCertFile != "" && c.WebhookKeyFile != "", "--act needs --webhook-cert and --webhook-key")
 	return errors.Join(faults...)
 }

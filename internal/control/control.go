@@ -1,4 +1,4 @@
-// Package control runs a cluster's scaling behind an unmodified Karpenter.
+// Package control runs a cluster's scaling behind an unmodified Karpenter or Cluster Autoscaler.
 //
 // Every replica watches the cluster and reports what it would do. In the acting mode each also serves a
 // webhook that holds new pods behind a scheduling gate, and one of them leads: it has Karpenter launch
@@ -24,6 +24,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
@@ -49,8 +51,17 @@ func Run(ctx context.Context, config Config) error {
 	}
 	host, _ := os.Hostname() // only for people who read the Lease
 	c := &controller{
-		Config: config, view: newView(), metrics: newMetrics(), identity: host + "_" + rand.Text()[:8],
+		Config: config, view: newView(config.Namespace), metrics: newMetrics(), identity: host + "_" + rand.Text()[:8],
 		guard: NewGuard(config.Cluster, config.Namespace, config.MaxHold, config.Log),
+	}
+	for _, stated := range config.Groups {
+		spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(stated)
+		if err != nil {
+			return err
+		}
+		c.view.put(&unstructured.Unstructured{Object: fields{
+			"apiVersion": "stowage.dev/v1", "kind": "NodeGroup", "metadata": fields{"name": stated.Name}, "spec": spec,
+		}}, true)
 	}
 	group, ctx := errgroup.WithContext(klog.NewContext(ctx, zapr.NewLogger(c.Log)))
 	synced, err := c.Cluster.Watch(ctx, c.view.subscriptions()...)

@@ -22,6 +22,12 @@ func (l *leader) foresee(ctx context.Context, w *world, allSteps bool) (*world, 
 			next.nodes[name] = deleted(node, claim.GetDeletionTimestamp().Time)
 		}
 	}
+	placeheld := w.placeheld()
+	for name, node := range w.nodes {
+		if !placeheld[name] && w.awaited(node) && !going(node) { // its room is that of some placeholder
+			next.nodes[name] = cordoned(node)
+		}
+	}
 	for _, step := range l.Steps {
 		for name := range step.Nodes {
 			switch node := w.nodes[name]; {

@@ -22,7 +22,7 @@ func newPool(name, label string, budgets ...any) *unstructured.Unstructured {
 }
 
 func TestWhichPodsAreHeld(t *testing.T) {
-	w := &newView().world
+	w := &newView("stowage").world
 	for name, label := range map[string]string{"plain": "", "handed": "true", "out": "false", "kube-system": "true", "own": "true"} {
 		w.namespaces[name] = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{controlLabel: label}}}
 	}

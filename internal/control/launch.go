@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
+	"github.com/stowage-project/stowage/internal/cluster"
 	"github.com/stowage-project/stowage/internal/nodeclaim"
 )
 
@@ -39,50 +41,83 @@ func (l *leader) affordable(machines []*stowagev1.Machine) int {
 
 // launch names a plan's machines, seats their pods, stores the ledger, and only then creates the claims.
 func (l *leader) launch(ctx context.Context, w *world, plan *stowagev1.Plan, seat func(w *world, host string, pods []string)) error {
+	claims := map[string]any{}
 	for _, m := range plan.GetMachines() {
-		m.Name = m.GetProvisioner()[:min(len(m.GetProvisioner()), 54)] + "-" + rand.String(8) // it may become a label's value
+		m.Name = strings.ToLower(m.GetProvisioner()[:min(len(m.GetProvisioner()), 54)]) + "-" + rand.String(8) // it may become a label's value
+		claim, err := l.claimFor(w, plan, m)
+		if err != nil {
+			return err
+		}
+		claims[m.GetName()] = claim
 	}
-	claims, err := nodeclaim.ForPlan(plan)
-	if err != nil {
-		return err
-	}
-	machines := map[string]*stowagev1.Machine{}
 	for _, m := range plan.GetMachines() {
 		instanceTypes, capacityTypes := nodeclaim.Allowed(plan, m)
-		l.Launches[m.GetName()] = &launch{At: time.Now(), Zone: m.GetZone(), InstanceTypes: instanceTypes, CapacityTypes: capacityTypes}
-		l.Spent, machines[m.GetName()] = append(l.Spent, spending{w.now, m.GetPricePerHour()}), m
+		l.Launches[m.GetName()] = &launch{
+			At: time.Now(), Zone: m.GetZone(), InstanceTypes: instanceTypes, CapacityTypes: capacityTypes, Placeholder: isGroups(plan, m),
+		}
+		l.Spent = append(l.Spent, spending{w.now, m.GetPricePerHour()})
 		seat(w, m.GetName(), m.GetPods())
 	}
 	if err := l.save(ctx); err != nil {
 		return err
 	}
 	l.dirty, l.behind = true, len(claims) > 0
-	return eachAtOnce(claims, func(claim *unstructured.Unstructured) error {
-		stored, err := l.Cluster.Objects(claimResource, "").Save(ctx, claim)
+	return eachAtOnce(plan.GetMachines(), func(m *stowagev1.Machine) error {
+		launch := l.Launches[m.GetName()]
+		stored, err := l.claimsOf(launch).Save(ctx, claims[m.GetName()])
 		if refused(err) {
-			l.Launches[claim.GetName()].refusal = err
+			launch.refusal = err
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("creating NodeClaim %s: %w", claim.GetName(), err)
+			return fmt.Errorf("creating %s %s: %w", launch.kind(), m.GetName(), err)
 		}
-		m := machines[claim.GetName()]
-		l.Launches[m.GetName()].Created = true
+		launch.Created = true
 		l.metrics.launches.WithLabelValues("created").Inc()
-		what := fmt.Sprintf("%s (%s, %s)", m.GetInstanceType(), m.GetCapacityType(), m.GetZone())
+		what := fmt.Sprintf("%s (%s, %s)", cmp.Or(m.GetInstanceType(), "node"), m.GetCapacityType(), cmp.Or(m.GetZone(), "any zone"))
 		l.onClaim(stored, corev1.EventTypeNormal, "Planned", fmt.Sprintf("%s at %g an hour, for %d pods", what, m.GetPricePerHour(), len(m.GetPods())))
 		for _, key := range m.GetPods() {
 			if held(w.pods[key]) {
-				l.record.OnPod(w.pods[key], corev1.EventTypeNormal, "Planned", fmt.Sprintf("waits for NodeClaim %s, a %s", m.GetName(), what))
+				l.record.OnPod(w.pods[key], corev1.EventTypeNormal, "Planned", fmt.Sprintf("waits for %s %s, a %s", launch.kind(), m.GetName(), what))
 			}
 		}
 		return nil
 	})
 }
 
+// claimFor returns the object that asks an autoscaler for a machine.
+func (l *leader) claimFor(w *world, plan *stowagev1.Plan, m *stowagev1.Machine) (any, error) {
+	if isGroups(plan, m) {
+		return l.placeholderFor(w, plan, m), nil
+	}
+	claims, err := nodeclaim.ForPlan(&stowagev1.Plan{Machines: []*stowagev1.Machine{m}, Provisioners: plan.GetProvisioners()})
+	if err != nil {
+		return nil, err
+	}
+	return claims[0], nil
+}
+
+// claimsOf returns where a launch's claim is stored. With no launch, that is among the NodeClaims.
+func (l *leader) claimsOf(launch *launch) cluster.Objects {
+	if launch != nil && launch.Placeholder {
+		return l.Cluster.Objects(podResource, l.Namespace)
+	}
+	return l.Cluster.Objects(claimResource, "")
+}
+
+func (l *launch) kind() string {
+	if l != nil && l.Placeholder {
+		return "placeholder"
+	}
+	return "NodeClaim"
+}
+
 func (l *leader) onClaim(claim *unstructured.Unstructured, eventType, reason, message string) {
 	l.Log.Info(message, zap.String("claim", claim.GetName()), zap.String("reason", reason))
-	l.record(&corev1.ObjectReference{APIVersion: claimResource.GroupVersion().String(), Kind: "NodeClaim", Name: claim.GetName(), UID: claim.GetUID()},
-		eventType, reason, message)
+	about := &corev1.ObjectReference{APIVersion: claimResource.GroupVersion().String(), Kind: "NodeClaim", Name: claim.GetName(), UID: claim.GetUID()}
+	if launch := l.Launches[claim.GetName()]; launch != nil && launch.Placeholder {
+		about.APIVersion, about.Kind, about.Namespace = "v1", "Pod", l.Namespace
+	}
+	l.record(about, eventType, reason, message)
 }
 
 // followLaunches closes each launch whose node is ready, or never will be.
@@ -98,9 +133,14 @@ func (l *leader) followLaunches(ctx context.Context, w *world) (failures error) 
 			failures = errors.Join(failures, l.lookFor(ctx, w, name))
 		case w.ready(name):
 			l.metrics.launches.WithLabelValues("ready").Inc()
+			for _, s := range l.Seats {
+				if s.Host == name && launch.Placeholder { // which is about to go
+					s.Host = w.nameOf(name)
+				}
+			}
 			l.close(name)
 		case claim.GetDeletionTimestamp() != nil:
-			l.fail(w, claim, "Karpenter deleted the claim before its node was ready")
+			l.fail(w, claim, "the claim was deleted before its node was ready")
 		case w.now.Sub(launch.At) > l.LaunchTimeout:
 			if err := l.deleteClaim(ctx, w, claim); err != nil {
 				failures = errors.Join(failures, err)
@@ -120,13 +160,13 @@ func (l *leader) lookFor(ctx context.Context, w *world, name string) error {
 		return nil
 	}
 	claim := &unstructured.Unstructured{}
-	switch err := l.Cluster.Objects(claimResource, "").Get(ctx, name, &claim.Object); {
+	switch err := l.claimsOf(l.Launches[name]).Get(ctx, name, &claim.Object); {
 	case !apierrors.IsNotFound(err):
 		l.behind = true
 		return err
 	case l.Launches[name].Created:
 		claim.SetName(name)
-		l.fail(w, claim, "Karpenter deleted the claim, as it does when the cloud has no capacity")
+		l.fail(w, claim, "the claim was deleted, as Karpenter does when the cloud has no capacity")
 	case w.now.Sub(l.Launches[name].At) < createLimit:
 		l.behind = true
 	default:
@@ -135,9 +175,9 @@ func (l *leader) lookFor(ctx context.Context, w *world, name string) error {
 	return nil
 }
 
-// callOff leaves the pods of a claim that the API server has refused to Karpenter, whose own it may accept.
+// callOff leaves the pods of a claim that the API server has refused to the autoscaler.
 func (l *leader) callOff(ctx context.Context, w *world, name string) error {
-	why := fmt.Sprintf("the API server refused NodeClaim %s: %v", name, l.Launches[name].refusal)
+	why := fmt.Sprintf("the API server refused %s %s: %v", l.Launches[name].kind(), name, l.Launches[name].refusal)
 	l.Log.Warn(why)
 	l.metrics.launches.WithLabelValues("refused").Inc()
 	l.close(name)
@@ -172,7 +212,7 @@ func (l *leader) fail(w *world, claim *unstructured.Unstructured, why string) {
 		fmt.Sprintf("%s; shunning %s in %s for %s", why, strings.Join(instanceTypes, ", "), launch.Zone, l.ShunFor))
 	for key, s := range l.Seats {
 		if s.Host == claim.GetName() && held(w.pods[key]) {
-			l.record.Warn(w.pods[key], "LaunchFailed", fmt.Sprintf("NodeClaim %s failed, and the pod is planned again: %s", s.Host, why))
+			l.record.Warn(w.pods[key], "LaunchFailed", fmt.Sprintf("%s %s failed, and the pod is planned again: %s", launch.kind(), s.Host, why))
 		}
 	}
 	l.close(claim.GetName())
@@ -180,8 +220,8 @@ func (l *leader) fail(w *world, claim *unstructured.Unstructured, why string) {
 
 // deleteClaim has Karpenter drain and end a machine. The view shows that at once, so that no later round plans on it.
 func (l *leader) deleteClaim(ctx context.Context, w *world, claim *unstructured.Unstructured) error {
-	if err := l.Cluster.Objects(claimResource, "").Delete(ctx, claim.GetName(), claim.GetUID()); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("deleting NodeClaim %s: %w", claim.GetName(), err)
+	if err := l.claimsOf(l.Launches[claim.GetName()]).Delete(ctx, claim.GetName(), claim.GetUID()); err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting %s %s: %w", l.Launches[claim.GetName()].kind(), claim.GetName(), err)
 	}
 	ended := claim.DeepCopy()
 	ended.SetDeletionTimestamp(&metav1.Time{Time: w.now})

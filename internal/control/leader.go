@@ -98,7 +98,7 @@ func (l *leader) round(ctx context.Context, w *world) error {
 		}
 	}
 	var failures error
-	for _, do := range []func(context.Context, *world) error{l.followLaunches, l.followPods, l.release, l.scaleUp, l.scaleDown} {
+	for _, do := range []func(context.Context, *world) error{l.followLaunches, l.clearPlaceholders, l.followPods, l.release, l.scaleUp, l.scaleDown} {
 		if failures = errors.Join(failures, do(ctx, w)); l.ledger == nil {
 			return failures
 		}
@@ -137,7 +137,7 @@ func (l *leader) dismiss(ctx context.Context, all []dismissal) error {
 		l.notes[d.pod.UID].gone = true
 		l.metrics.pods.WithLabelValues(d.cause).Inc()
 		if d.message != "" {
-			l.record.Warn(d.pod, "LeftToKarpenter", d.message)
+			l.record.Warn(d.pod, "LeftToAutoscaler", d.message)
 		}
 		return nil
 	})

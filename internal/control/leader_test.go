@@ -44,7 +44,7 @@ func TestRefusedClaimLeavesItsPodsToKarpenter(t *testing.T) {
 	r := newRig(t)
 	r.forbid = func(request *http.Request) bool { return strings.HasSuffix(request.URL.Path, "/nodeclaims") }
 	r.add("big")
-	if r.pass(2*time.Second, false); !r.lifted["big"] || r.events["big"] != "LeftToKarpenter" || r.behind {
+	if r.pass(2*time.Second, false); !r.lifted["big"] || r.events["big"] != "LeftToAutoscaler" || r.behind {
 		t.Errorf("lifted: %t, event %q, behind: %t", r.lifted["big"], r.events["big"], r.behind)
 	}
 }

@@ -56,7 +56,8 @@ type launch struct {
 	Zone          string    `json:"zone"`
 	InstanceTypes []string  `json:"instanceTypes"`
 	CapacityTypes []string  `json:"capacityTypes"`
-	Created       bool      `json:"created"` // the claim is known to have been stored
+	Placeholder   bool      `json:"placeholder,omitempty"` // its claim is a pod
+	Created       bool      `json:"created"`               // the claim is known to have been stored
 
 	refusal error // why the API server would not store the claim
 }

@@ -17,7 +17,7 @@ func TestAPauseIsToldFromAUsersBudget(t *testing.T) {
 	own := []any{fields{"nodes": "10%"}, fields{"nodes": "0", "schedule": "@daily", "duration": "11m"}, lookalike}
 	stored := newPool("general", "true", append(slices.Clone(own), pauseFrom(leapDay))...)
 
-	w := &newView().world
+	w := &newView("stowage").world
 	w.pools["general"] = stored
 	w.unpause()
 	if got, pauses := budgetsOf(w.pools["general"]); !reflect.DeepEqual(got, own) || len(pauses) > 0 {
@@ -29,7 +29,7 @@ func TestAPauseIsToldFromAUsersBudget(t *testing.T) {
 }
 
 func TestOnlyPoolsThatKarpenterLeavesAloneAreConsolidated(t *testing.T) {
-	w := &newView().world
+	w := &newView("stowage").world
 	w.now = time.Date(2027, 1, 1, 1, 2, 0, 0, time.FixedZone("east", 3600))
 	paused := func(name, label string, ago time.Duration) {
 		w.pools[name] = newPool(name, label, pauseFrom(w.now.Add(-ago)))

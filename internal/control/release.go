@@ -76,6 +76,7 @@ func (l *leader) hadItsTurn(w *world, key string) bool {
 // finds no turn loses its seat, unless pods that it counts on have yet to come.
 func (l *leader) check(ctx context.Context, w *world, due []string) error {
 	in, options := toVerify(l.asScheduled(w, due), nil)
+	in.AddProvisioners(engine.Source{}, engine.Provisioner{Name: "none"}) // or the nodes' labels would stand for node groups
 	found, err := engine.Verify(ctx, in, l.planOf(w, due), options)
 	if err != nil {
 		return err
@@ -94,13 +95,14 @@ func (l *leader) check(ctx context.Context, w *world, due []string) error {
 	}
 
 	awaiting := l.awaiting(w, slices.DeleteFunc(slices.Clone(due), func(key string) bool { return ordered[key] }))
+	placeheld := w.placeheld()
 	var dismissed []dismissal
 	for _, key := range due {
 		s := l.Seats[key]
 		switch s.checked = true; {
 		case ordered[key] && !misfit(key):
 			s.refused = time.Time{}
-		case s.refused.IsZero(), !misfit(key) && awaiting[engine.WorkloadID(s.pod)]:
+		case s.refused.IsZero(), placeheld[w.nameOf(s.Host)], !misfit(key) && awaiting[engine.WorkloadID(s.pod)]:
 			s.refused = w.now
 		case w.now.Sub(s.refused) >= grace:
 			why := cmp.Or(found.Misfits[key], "spread or pod affinity keep it off "+w.nameOf(s.Host))
@@ -168,7 +170,11 @@ func orderSelectors(pod *corev1.Pod) (selectors []labels.Selector) {
 // launched, and counts a node that is going like any other. Only the due pods are pending.
 func (l *leader) asScheduled(w *world, due []string) *world {
 	seen := w.clone()
+	seen.dropGroups()
 	seen.claims, seen.pools = nil, nil
+	for _, placeholder := range w.placeholders {
+		seen.pods[keyOf(placeholder)] = placeholder
+	}
 	for name, node := range w.nodes {
 		if going(node) {
 			seen.nodes[name] = cordoned(node)

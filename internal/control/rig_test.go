@@ -54,7 +54,7 @@ func newRig(t *testing.T) *rig {
 	}
 	config := DefaultConfig()
 	config.Cluster, config.Solver, config.Options, config.Log = client, byName{}, &stowagev1.Options{}, zap.NewNop()
-	r.leader = newLeader(&controller{Config: config, view: newView(), metrics: newMetrics()}, func(o *corev1.ObjectReference, _, reason, _ string) {
+	r.leader = newLeader(&controller{Config: config, view: newView("stowage"), metrics: newMetrics()}, func(o *corev1.ObjectReference, _, reason, _ string) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.events[o.Name] = reason

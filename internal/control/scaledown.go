@@ -80,6 +80,7 @@ func (w *world) paused() []string {
 // confineTo keeps a consolidation from removing or launching machines of other pools, and from removing
 // a node that has no claim to delete.
 func (w *world) confineTo(pools []string) {
+	w.dropGroups()
 	for name := range w.pools {
 		if !slices.Contains(pools, name) {
 			w.setInPool(name, "Never", consolidateAfterPath...)

@@ -82,6 +82,8 @@ func (l *leader) plan(ctx context.Context, w *world, pods []string, closing bool
 		switch {
 		case !w.ours(m.GetProvisioner(), m.GetPods()):
 			dismiss(m.GetPods(), notHandedOver, "")
+		case isGroups(plan, m) && len(selectorFor(plan, m)) == 0:
+			dismiss(m.GetPods(), noPlace, "no label tells node group "+m.GetProvisioner()+" from others; state its nodeSelector in a NodeGroup")
 		case m.GetPricePerHour() > l.MaxSpend:
 			dismiss(m.GetPods(), overCap, fmt.Sprintf("its machine, %s, costs more than --max-spend allows in a minute", m.GetInstanceType()))
 		default:
@@ -98,7 +100,8 @@ func (l *leader) plan(ctx context.Context, w *world, pods []string, closing bool
 		keepOnly(plan, withoutMachines(w, machines))
 	}
 	for _, n := range plan.GetNominations() {
-		if w.ours(w.poolOf(n.GetNode()), n.GetPods()) {
+		// A machine that Cluster Autoscaler has asked for by itself has no name yet.
+		if w.lasts(n.GetNode()) && w.ours(w.poolOf(n.GetNode()), n.GetPods()) {
 			l.seat(w, n.GetNode(), n.GetPods())
 		} else {
 			dismiss(n.GetPods(), notHandedOver, "")

@@ -38,10 +38,14 @@ type world struct {
 	namespaces    map[string]*corev1.Namespace
 	claims, pools map[string]*unstructured.Unstructured
 	others        map[string]runtime.Object
+	placeholders  map[string]*corev1.Pod // by name; each is among the claims, and not among the pods
 }
 
 func (w *world) clone() *world {
-	return &world{w.now, maps.Clone(w.pods), maps.Clone(w.nodes), maps.Clone(w.namespaces), maps.Clone(w.claims), maps.Clone(w.pools), maps.Clone(w.others)}
+	return &world{
+		w.now, maps.Clone(w.pods), maps.Clone(w.nodes), maps.Clone(w.namespaces), maps.Clone(w.claims), maps.Clone(w.pools),
+		maps.Clone(w.others), maps.Clone(w.placeholders),
+	}
 }
 
 func (w *world) objects() []runtime.Object {
@@ -122,13 +126,15 @@ func keyOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 type view struct {
 	mu       sync.RWMutex
 	world    world
+	own      string // the controller's namespace
 	onChange func() // for a change that a held pod may be waiting for
 }
 
-func newView() *view {
-	return &view{onChange: func() {}, world: world{
+func newView(own string) *view {
+	return &view{own: own, onChange: func() {}, world: world{
 		pods: map[string]*corev1.Pod{}, nodes: map[string]*corev1.Node{}, namespaces: map[string]*corev1.Namespace{},
 		claims: map[string]*unstructured.Unstructured{}, pools: map[string]*unstructured.Unstructured{}, others: map[string]runtime.Object{},
+		placeholders: map[string]*corev1.Pod{},
 	}}
 }
 
@@ -148,6 +154,12 @@ func (v *view) put(object any, exists bool) {
 	switch kind.GroupKind().String() {
 	case "Pod":
 		pod := object.(*corev1.Pod)
+		if pod.Namespace == v.own && pod.Labels[placeholderLabel] == "true" {
+			v.onChange()
+			put(w.placeholders, pod.Name, object, exists)
+			put(w.claims, pod.Name, asClaim(pod), exists)
+			return
+		}
 		if before := w.pods[keyOf(pod)]; pod.Spec.NodeName == "" || before != nil && before.Spec.NodeName == "" {
 			v.onChange()
 		}

@@ -53,7 +53,7 @@ type caller func(*testing.T, job) []outcome
 var replies = map[string]proto.Message{
 	"solve": &stowagev1.Plan{}, "consolidate": &stowagev1.Consolidation{},
 	"capacity": &stowagev1.CapacityReport{}, "explain": &stowagev1.Explanation{},
-	"diff": &stowagev1.DiffReport{}, "survive": &stowagev1.SurvivalReport{},
+	"diff": &stowagev1.DiffReport{}, "survive": &stowagev1.SurvivalReport{}, "advise": &stowagev1.Advice{},
 }
 
 func solveJob(t *testing.T, path string, addresses ...string) job {
@@ -137,6 +137,8 @@ func callGo(t *testing.T, j job) (outcomes []outcome) {
 			reply, err = client.Explain(ctx, &stowagev1.ExplainRequest{Input: input, Pod: j.Subject})
 		case "diff":
 			reply, err = client.Diff(ctx, &stowagev1.DiffRequest{Input: input, After: readRequest(t, j.After).GetObjects()})
+		case "advise":
+			reply, err = client.Advise(ctx, &stowagev1.AdviseRequest{Input: input})
 		case "survive":
 			reply, err = client.Survive(ctx, &stowagev1.SurviveRequest{Input: input})
 		}

@@ -53,6 +53,7 @@ func (b binary) testAnswers(t *testing.T) {
 		"capacity":    {method: "capacity", path: shop, subject: "shop/search"},
 		"explain":     {method: "explain", path: shop, subject: "shop/web"},
 		"diff":        {method: "diff", path: shop},
+		"advise":      {method: "advise", path: shop},
 		"survive":     {method: "survive", path: shop},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -38,7 +38,7 @@ var (
 	everything = []string{"."}
 	leaves     = []string{
 		"./internal/kinds", "./internal/kubelet", "./internal/labelkey", "./internal/quantity", "./internal/textfile",
-		"./internal/parallel", "./internal/planned",
+		"./internal/parallel", "./internal/planned", "./internal/sizing",
 	}
 	// capped is a helper of tests, which runs them in a process of their own.
 	capped = engine("memcap")

@@ -21,13 +21,13 @@ func newImage(text string) string { return strings.ReplaceAll(text, "image: v1",
 
 func TestDiff(t *testing.T) {
 	market, web := docs(catalogue, pool("")), deployment("web", 4, 1)
-	cluster := docs(market, node("n1", "a"), node("n2", "a"), deployment("web", 6, 1), running("ReplicaSet/web-x", "app: web", 1, "", "n1", "n1", "n1", "n2", "n2", "n2"))
-	sidecars := docs(market, node("n1", "a"), running("ReplicaSet/web-x", "app: web", 2, "", "n1", "n1"))
+	cluster := docs(market, node("n1", "a"), node("n2", "a"), deployment("web", 6, 1), running("ReplicaSet/web-x", "app: web", 1, "n1", "n1", "n1", "n2", "n2", "n2"))
+	sidecars := docs(market, node("n1", "a"), running("ReplicaSet/web-x", "app: web", 2, "n1", "n1"))
 	agent := controller("DaemonSet", "agent", "", 1, "")
 	scaled := func(fields string, cpu int) string {
 		return docs(controller("Deployment", "web", fields, cpu, ""), hpa("Deployment", "web", 2, 9))
 	}
-	full := docs(market, node("n1", "a"), web, running("ReplicaSet/web-x", "app: web", 1, "", "n1", "n1", "n1", "n1"))
+	full := docs(market, node("n1", "a"), web, running("ReplicaSet/web-x", "app: web", 1, "n1", "n1", "n1", "n1"))
 	job, fullQuota := object("batch/v1", "Job", "j", "template: "+template("j", 4, "")), quota("hard: {cpu: 8}")
 	withStatus := func(text, status string) string { return strings.TrimSuffix(text, "}") + ", status: {" + status + "}}" }
 	db := func(cpu int) string {
@@ -61,7 +61,7 @@ func TestDiff(t *testing.T) {
 		"a finished Job stays so":       {docs(full, withStatus(job, "succeeded: 1")), job, "", "0.2+0"},
 		"a quota stays full": {docs(full, withStatus(fullQuota, "used: {cpu: 8}")), fullQuota, docs(fullQuota, deployment("web", 5, 1)),
 			"0.2+0 web:4>5+0 lost:default/web-new1/REASON_NOT_ADMITTED"},
-		"a partition":               {docs(market, node("n1", "a"), running("StatefulSet/db", "app: db", 1, "", "n1", "n1")), db(1), db(3), "0.2+0 db:2>2+0"},
+		"a partition":               {docs(market, node("n1", "a"), running("StatefulSet/db", "app: db", 1, "n1", "n1")), db(1), db(3), "0.2+0 db:2>2+0"},
 		"replicas have the sidecar": {sidecars, deployment("web", 2, 1), deployment("web", 5, 1), "0.2+0.4 web:2>5+0.4"},
 		"and so do larger pods":     {sidecars, deployment("web", 2, 1), deployment("web", 2, 2), "0.2+0.2 web:2>2+0.2"},
 	} {
@@ -136,7 +136,7 @@ func TestRollouts(t *testing.T) {
 		"one on a node too full":       {docs(node("n1", "a"), deployment("web", 3, 1)), agent(1), agent(2), "0/1 machines=0 REASON_INSUFFICIENT_RESOURCES"},
 		"one that preempts too little": {docs(node("n1", "a"), deployment("web", 1, 3), controller("Deployment", "low", "", "10m", ", priority: -1")), agent(0), agent(2), "0/1 machines=0 REASON_INSUFFICIENT"},
 		"one past a quota":             {docs(nodes, quota("hard: {cpu: 3}")), agent(1), agent(2), "1/2 machines=0 REASON_NOT_ADMITTED"},
-		"behind an unready pod": {docs(nodes, strings.Replace(running("StatefulSet/db", "app: db", 1, "", "n1"), "spec:", `status: {conditions: [{type: Ready, status: "False"}]}, spec:`, 1)),
+		"behind an unready pod": {docs(nodes, strings.Replace(running("StatefulSet/db", "app: db", 1, "n1"), "spec:", `status: {conditions: [{type: Ready, status: "False"}]}, spec:`, 1)),
 			db(1, ""), "", "REASON_NOT_READY no pod is replaced until default/db-0 is ready"},
 		"only defaults differ":      {market, strings.Replace(strings.Replace(listening, "name: web}", "name: web, uid: u}", 1), "hostPort: 80", "hostPort: 80, protocol: TCP", 1), listening, ""},
 		"a bound claim stays bound": {docs(market, nodes, volume, strings.Replace(claim, "spec: {", "spec: {volumeName: pv, ", 1)), docs(claim, mounting("a")), docs(claim, mounting("b")), "0/1 machines=0 REASON_VOLUME"},

@@ -47,12 +47,12 @@ func deployment(name string, replicas int, cpu any) string {
 }
 
 // running returns a pod on each of the nodes. Its owner is "Kind/name".
-func running(owner, labels string, cpu any, more string, nodes ...string) string {
+func running(owner, labels string, cpu any, nodes ...string) string {
 	kind, name, _ := strings.Cut(owner, "/")
 	var pods []string
 	for i, node := range nodes {
 		pods = append(pods, fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s-%d, uid: u, labels: {%s},
-  ownerReferences: [{apiVersion: x/v1, kind: %s, name: %[1]s, uid: u}]}, spec: %[5]s}`, name, i, labels, kind, podSpec(cpu, ", nodeName: "+node+more)))
+  ownerReferences: [{apiVersion: x/v1, kind: %s, name: %[1]s, uid: u}]}, spec: %[5]s}`, name, i, labels, kind, podSpec(cpu, ", nodeName: "+node)))
 	}
 	return docs(pods...)
 }

@@ -52,7 +52,7 @@ func TestAutoscalers(t *testing.T) {
 		"KEDA over its own HPA":         {docs(unstated, keda("maxReplicaCount: 5"), hpa("Deployment", "web", 1, 5)), 1, 0, 5},
 		"KEDA paused":                   {docs(deployment("web", 3, 1), paused(`paused: "true"`)), 3, 3, 3},
 		"KEDA paused at a count":        {docs(deployment("web", 3, 1), paused(`paused-replicas: "2"`)), 2, 2, 2},
-		"running pods count":            {docs(unstated, hpa("Deployment", "web", 1, 7), node("n1", "a"), running("ReplicaSet/web-x", "app: web", 1, "", "n1", "n1")), 0, 0, 5},
+		"running pods count":            {docs(unstated, hpa("Deployment", "web", 1, 7), node("n1", "a"), running("ReplicaSet/web-x", "app: web", 1, "n1", "n1")), 0, 0, 5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for choice, pods := range map[engine.Replicas]int{engine.ReplicasCurrent: c.current, engine.ReplicasMin: c.min, engine.ReplicasMax: c.max} {
@@ -91,7 +91,7 @@ func TestOperators(t *testing.T) {
 	}{
 		"a Rollout under an HPA": {input: docs(rollout, hpa("Rollout", "web", 1, 6)), opts: peak, pods: "Rollout/web=6"},
 		"a Rollout and its ReplicaSet count once": {pods: "Rollout/web=1", input: docs(rollout, node("n1", "a"),
-			owned(controller("ReplicaSet", "web-h", "replicas: 3", 1, ""), "Rollout", "web"), running("ReplicaSet/web-h", "app: x", 1, "", "n1", "n1"))},
+			owned(controller("ReplicaSet", "web-h", "replicas: 3", 1, ""), "Rollout", "web"), running("ReplicaSet/web-h", "app: x", 1, "n1", "n1"))},
 		"a Rollout with a Deployment's template": {pods: "Rollout/web=2", input: docs(deployment("model", 0, 1),
 			object("argoproj.io/v1alpha1", "Rollout", "web", "replicas: 2, workloadRef: {kind: Deployment, name: model}"))},
 		"one that scales it down": {pods: "Rollout/web=2", input: docs(deployment("model", 4, 1),
@@ -105,7 +105,7 @@ func TestOperators(t *testing.T) {
 		"Ray with it":                       {input: ray("enableInTreeAutoscaling: true, ", "maxReplicas: 5"), opts: peak, pods: "RayCluster/r-head=1 RayCluster/r-gpu=5"},
 		"Ray suspended":                     {input: ray("suspend: true, ", "replicas: 1")},
 		"Ray's running workers": {pods: "RayCluster/r-head=1 RayCluster/r-gpu=1", input: docs(ray("", "replicas: 3"), node("n1", "a"),
-			running("RayCluster/r", "ray.io/cluster: r, ray.io/node-type: worker, ray.io/group: gpu", 1, "", "n1", "n1"))},
+			running("RayCluster/r", "ray.io/cluster: r, ray.io/node-type: worker, ray.io/group: gpu", 1, "n1", "n1"))},
 		"a JobSet": {pods: "JobSet/j-driver=1 JobSet/j-work=6", input: object("jobset.x-k8s.io/v1alpha2", "JobSet", "j",
 			"replicatedJobs: [{name: driver, template: {spec: {template: "+plain+"}}}, {name: work, replicas: 2, template: {spec: {parallelism: 3, template: "+plain+"}}}]")},
 		"a LeaderWorkerSet":      {input: lws, pods: "LeaderWorkerSet/l-leader=2 LeaderWorkerSet/l-worker=6"},
@@ -141,7 +141,7 @@ func TestQuotas(t *testing.T) {
 	used := func(cpu int) string {
 		return fmt.Sprintf("%s, status: {used: {cpu: %d}}}", strings.TrimSuffix(quota("hard: {cpu: 5}"), "}"), cpu)
 	}
-	others := docs(node("n1", "a"), running("ReplicaSet/other", "app: other", 1, "", "n1", "n1"))
+	others := docs(node("n1", "a"), running("ReplicaSet/other", "app: other", 1, "n1", "n1"))
 	for name, c := range map[string]struct{ input, pods, words string }{
 		"room enough":             {docs(web, quota("hard: {requests.cpu: 6}")), "Deployment/web=6", ""},
 		"requests":                {docs(web, quota("hard: {requests.cpu: 4500m}")), "Deployment/web=4", "2 of its replicas: ResourceQuota default/team has 500m left of its requests.cpu of 4500m"},
@@ -168,7 +168,7 @@ func TestQuotas(t *testing.T) {
 }
 
 func TestAPodPastItsQuotaIsNotMadeAgain(t *testing.T) {
-	cluster := docs(catalogue, pool(""), node("n1", "a"), node("n2", "a"), quota("hard: {cpu: 2}"), running("ReplicaSet/web", "app: web", 1, "", "n1", "n1", "n2"))
+	cluster := docs(catalogue, pool(""), node("n1", "a"), node("n2", "a"), quota("hard: {cpu: 2}"), running("ReplicaSet/web", "app: web", 1, "n1", "n1", "n2"))
 	expectSaid(t, "default/web-2 REASON_NOT_ADMITTED", solve(t, cluster, engine.Options{Outage: []string{"n2"}}).Errors)
 	c, err := engine.Consolidate(t.Context(), read(t, cluster), engine.ConsolidateOptions{})
 	if err != nil || len(c.Removals) > 0 {

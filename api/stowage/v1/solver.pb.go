@@ -25,15 +25,16 @@ var File_stowage_v1_solver_proto protoreflect.FileDescriptor
 const file_stowage_v1_solver_proto_rawDesc = "" +
 	"\n" +
 	"\x17stowage/v1/solver.proto\x12\n" +
-	"stowage.v1\x1a\x1estowage/v1/consolidation.proto\x1a\x15stowage/v1/diff.proto\x1a\x15stowage/v1/plan.proto\x1a\x18stowage/v1/request.proto\x1a\x19stowage/v1/survival.proto\x1a\x17stowage/v1/whatif.proto2\x97\x02\n" +
+	"stowage.v1\x1a\x17stowage/v1/advice.proto\x1a\x1estowage/v1/consolidation.proto\x1a\x15stowage/v1/diff.proto\x1a\x15stowage/v1/plan.proto\x1a\x18stowage/v1/request.proto\x1a\x19stowage/v1/survival.proto\x1a\x17stowage/v1/whatif.proto2\x97\x02\n" +
 	"\rSolverService\x125\n" +
 	"\x05Solve\x12\x18.stowage.v1.SolveRequest\x1a\x10.stowage.v1.Plan0\x01\x12J\n" +
 	"\vConsolidate\x12\x1e.stowage.v1.ConsolidateRequest\x1a\x19.stowage.v1.Consolidation0\x01\x12C\n" +
 	"\bCapacity\x12\x1b.stowage.v1.CapacityRequest\x1a\x1a.stowage.v1.CapacityReport\x12>\n" +
-	"\aExplain\x12\x1a.stowage.v1.ExplainRequest\x1a\x17.stowage.v1.Explanation2\x8f\x01\n" +
+	"\aExplain\x12\x1a.stowage.v1.ExplainRequest\x1a\x17.stowage.v1.Explanation2\xc8\x01\n" +
 	"\rWhatIfService\x129\n" +
 	"\x04Diff\x12\x17.stowage.v1.DiffRequest\x1a\x16.stowage.v1.DiffReport0\x01\x12C\n" +
-	"\aSurvive\x12\x1a.stowage.v1.SurviveRequest\x1a\x1a.stowage.v1.SurvivalReport0\x01B=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3"
+	"\aSurvive\x12\x1a.stowage.v1.SurviveRequest\x1a\x1a.stowage.v1.SurvivalReport0\x01\x127\n" +
+	"\x06Advise\x12\x19.stowage.v1.AdviseRequest\x1a\x12.stowage.v1.AdviceB=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3"
 
 var file_stowage_v1_solver_proto_goTypes = []any{
 	(*SolveRequest)(nil),       // 0: stowage.v1.SolveRequest
@@ -42,12 +43,14 @@ var file_stowage_v1_solver_proto_goTypes = []any{
 	(*ExplainRequest)(nil),     // 3: stowage.v1.ExplainRequest
 	(*DiffRequest)(nil),        // 4: stowage.v1.DiffRequest
 	(*SurviveRequest)(nil),     // 5: stowage.v1.SurviveRequest
-	(*Plan)(nil),               // 6: stowage.v1.Plan
-	(*Consolidation)(nil),      // 7: stowage.v1.Consolidation
-	(*CapacityReport)(nil),     // 8: stowage.v1.CapacityReport
-	(*Explanation)(nil),        // 9: stowage.v1.Explanation
-	(*DiffReport)(nil),         // 10: stowage.v1.DiffReport
-	(*SurvivalReport)(nil),     // 11: stowage.v1.SurvivalReport
+	(*AdviseRequest)(nil),      // 6: stowage.v1.AdviseRequest
+	(*Plan)(nil),               // 7: stowage.v1.Plan
+	(*Consolidation)(nil),      // 8: stowage.v1.Consolidation
+	(*CapacityReport)(nil),     // 9: stowage.v1.CapacityReport
+	(*Explanation)(nil),        // 10: stowage.v1.Explanation
+	(*DiffReport)(nil),         // 11: stowage.v1.DiffReport
+	(*SurvivalReport)(nil),     // 12: stowage.v1.SurvivalReport
+	(*Advice)(nil),             // 13: stowage.v1.Advice
 }
 var file_stowage_v1_solver_proto_depIdxs = []int32{
 	0,  // 0: stowage.v1.SolverService.Solve:input_type -> stowage.v1.SolveRequest
@@ -56,14 +59,16 @@ var file_stowage_v1_solver_proto_depIdxs = []int32{
 	3,  // 3: stowage.v1.SolverService.Explain:input_type -> stowage.v1.ExplainRequest
 	4,  // 4: stowage.v1.WhatIfService.Diff:input_type -> stowage.v1.DiffRequest
 	5,  // 5: stowage.v1.WhatIfService.Survive:input_type -> stowage.v1.SurviveRequest
-	6,  // 6: stowage.v1.SolverService.Solve:output_type -> stowage.v1.Plan
-	7,  // 7: stowage.v1.SolverService.Consolidate:output_type -> stowage.v1.Consolidation
-	8,  // 8: stowage.v1.SolverService.Capacity:output_type -> stowage.v1.CapacityReport
-	9,  // 9: stowage.v1.SolverService.Explain:output_type -> stowage.v1.Explanation
-	10, // 10: stowage.v1.WhatIfService.Diff:output_type -> stowage.v1.DiffReport
-	11, // 11: stowage.v1.WhatIfService.Survive:output_type -> stowage.v1.SurvivalReport
-	6,  // [6:12] is the sub-list for method output_type
-	0,  // [0:6] is the sub-list for method input_type
+	6,  // 6: stowage.v1.WhatIfService.Advise:input_type -> stowage.v1.AdviseRequest
+	7,  // 7: stowage.v1.SolverService.Solve:output_type -> stowage.v1.Plan
+	8,  // 8: stowage.v1.SolverService.Consolidate:output_type -> stowage.v1.Consolidation
+	9,  // 9: stowage.v1.SolverService.Capacity:output_type -> stowage.v1.CapacityReport
+	10, // 10: stowage.v1.SolverService.Explain:output_type -> stowage.v1.Explanation
+	11, // 11: stowage.v1.WhatIfService.Diff:output_type -> stowage.v1.DiffReport
+	12, // 12: stowage.v1.WhatIfService.Survive:output_type -> stowage.v1.SurvivalReport
+	13, // 13: stowage.v1.WhatIfService.Advise:output_type -> stowage.v1.Advice
+	7,  // [7:14] is the sub-list for method output_type
+	0,  // [0:7] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name
@@ -74,6 +79,7 @@ func file_stowage_v1_solver_proto_init() {
 	if File_stowage_v1_solver_proto != nil {
 		return
 	}
+	file_stowage_v1_advice_proto_init()
 	file_stowage_v1_consolidation_proto_init()
 	file_stowage_v1_diff_proto_init()
 	file_stowage_v1_plan_proto_init()

@@ -266,6 +266,7 @@ var SolverService_ServiceDesc = grpc.ServiceDesc{
 const (
 	WhatIfService_Diff_FullMethodName    = "/stowage.v1.WhatIfService/Diff"
 	WhatIfService_Survive_FullMethodName = "/stowage.v1.WhatIfService/Survive"
+	WhatIfService_Advise_FullMethodName  = "/stowage.v1.WhatIfService/Advise"
 )
 
 // WhatIfServiceClient is the client API for WhatIfService service.
@@ -281,6 +282,8 @@ type WhatIfServiceClient interface {
 	// Tries the failure of each zone, of all spot capacity and of each node. The last fragment holds
 	// pods_unplaced; without it there is no answer.
 	Survive(ctx context.Context, in *SurviveRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SurvivalReport], error)
+	// Says which few node groups would run all pods cheapest.
+	Advise(ctx context.Context, in *AdviseRequest, opts ...grpc.CallOption) (*Advice, error)
 }
 
 type whatIfServiceClient struct {
@@ -329,6 +332,16 @@ func (c *whatIfServiceClient) Survive(ctx context.Context, in *SurviveRequest, o
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WhatIfService_SurviveClient = grpc.ServerStreamingClient[SurvivalReport]
 
+func (c *whatIfServiceClient) Advise(ctx context.Context, in *AdviseRequest, opts ...grpc.CallOption) (*Advice, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Advice)
+	err := c.cc.Invoke(ctx, WhatIfService_Advise_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // WhatIfServiceServer is the server API for WhatIfService service.
 // All implementations must embed UnimplementedWhatIfServiceServer
 // for forward compatibility.
@@ -342,6 +355,8 @@ type WhatIfServiceServer interface {
 	// Tries the failure of each zone, of all spot capacity and of each node. The last fragment holds
 	// pods_unplaced; without it there is no answer.
 	Survive(*SurviveRequest, grpc.ServerStreamingServer[SurvivalReport]) error
+	// Says which few node groups would run all pods cheapest.
+	Advise(context.Context, *AdviseRequest) (*Advice, error)
 	mustEmbedUnimplementedWhatIfServiceServer()
 }
 
@@ -357,6 +372,9 @@ func (UnimplementedWhatIfServiceServer) Diff(*DiffRequest, grpc.ServerStreamingS
 }
 func (UnimplementedWhatIfServiceServer) Survive(*SurviveRequest, grpc.ServerStreamingServer[SurvivalReport]) error {
 	return status.Error(codes.Unimplemented, "method Survive not implemented")
+}
+func (UnimplementedWhatIfServiceServer) Advise(context.Context, *AdviseRequest) (*Advice, error) {
+	return nil, status.Error(codes.Unimplemented, "method Advise not implemented")
 }
 func (UnimplementedWhatIfServiceServer) mustEmbedUnimplementedWhatIfServiceServer() {}
 func (UnimplementedWhatIfServiceServer) testEmbeddedByValue()                       {}
@@ -401,13 +419,36 @@ func _WhatIfService_Survive_Handler(srv interface{}, stream grpc.ServerStream) e
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WhatIfService_SurviveServer = grpc.ServerStreamingServer[SurvivalReport]
 
+func _WhatIfService_Advise_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AdviseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WhatIfServiceServer).Advise(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WhatIfService_Advise_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WhatIfServiceServer).Advise(ctx, req.(*AdviseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // WhatIfService_ServiceDesc is the grpc.ServiceDesc for WhatIfService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
 var WhatIfService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "stowage.v1.WhatIfService",
 	HandlerType: (*WhatIfServiceServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Advise",
+			Handler:    _WhatIfService_Advise_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Diff",

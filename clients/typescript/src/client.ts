@@ -5,6 +5,7 @@ import type { DescMessage, DescMethod, MessageInitShape, MessageShape } from "@b
 import * as grpc from "@grpc/grpc-js";
 
 import { StowageError } from "./error.js";
+import type { Advice } from "./gen/stowage/v1/advice_pb.js";
 import type { Consolidation } from "./gen/stowage/v1/consolidation_pb.js";
 import type { DiffReport } from "./gen/stowage/v1/diff_pb.js";
 import type { Plan } from "./gen/stowage/v1/plan_pb.js";
@@ -111,6 +112,11 @@ export class Client {
   /** Tries the failure of each zone, of all spot capacity and of each node. */
   survive(request: Request<"survive">, options?: CallOptions): Promise<SurvivalReport> {
     return this.#call(WhatIfService.method.survive, request, options, (report) => report.podsUnplaced !== undefined);
+  }
+
+  /** Says which few node groups would run all pods cheapest. */
+  advise(request: Request<"advise">, options?: CallOptions): Promise<Advice> {
+    return this.#call(WhatIfService.method.advise, request, options, () => true);
   }
 
   /** Closes the connections once their calls have ended. */

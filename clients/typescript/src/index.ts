@@ -2,6 +2,7 @@ export { Client, type CallOptions, type ClientOptions, type TlsOptions } from ".
 export { StowageError } from "./error.js";
 export { readManifests, request, type Manifest } from "./manifests.js";
 
+export * from "./gen/stowage/v1/advice_pb.js";
 export * from "./gen/stowage/v1/catalogue_pb.js";
 export * from "./gen/stowage/v1/consolidation_pb.js";
 export * from "./gen/stowage/v1/diff_pb.js";

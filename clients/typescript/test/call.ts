@@ -7,7 +7,7 @@ import * as stowage from "@stowage-project/client";
 
 interface Job {
   addresses: string[];
-  method: "solve" | "consolidate" | "capacity" | "explain" | "diff" | "survive";
+  method: "solve" | "consolidate" | "capacity" | "explain" | "diff" | "survive" | "advise";
   path: string;
   asModels: boolean;
   subject: string;
@@ -46,6 +46,7 @@ const methods: Record<Job["method"], () => Promise<JsonValue>> = {
   capacity: async () => toJson(stowage.CapacityReportSchema, await client.capacity({ input, workload: job.subject }, options)),
   explain: async () => toJson(stowage.ExplanationSchema, await client.explain({ input, pod: job.subject }, options)),
   diff: async () => toJson(stowage.DiffReportSchema, await client.diff({ input, after: await stowage.readManifests(job.after) }, options)),
+  advise: async () => toJson(stowage.AdviceSchema, await client.advise({ input }, options)),
   survive: async () => toJson(stowage.SurvivalReportSchema, await client.survive({ input }, options)),
 };
 

@@ -3,7 +3,8 @@
 {{- $act := .Values.control.act -}}
 {{- $rules := .Files.Get "control-rules.yaml" | fromYaml -}}
 {{- $more := $act | ternary $rules.act (dict "cluster" list) -}}
-{{ include "stowage.part.account" (dict "part" $part "cluster" (concat $rules.watch.cluster $more.cluster) "own" $more.own) }}
+{{- $own := concat (default list $more.own) (and $act .Values.control.nodeGroups | ternary $rules.nodeGroups.own list) -}}
+{{ include "stowage.part.account" (dict "part" $part "cluster" (concat $rules.watch.cluster $more.cluster) "own" $own) }}
 ---
 apiVersion: apps/v1
 kind: Deployment

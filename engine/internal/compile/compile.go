@@ -45,14 +45,15 @@ type Result struct {
 	Injections []workload.Injection
 	Warnings   []manifest.Warning
 	Pools      []*manifest.NodePool // as in the problem
-	Going      []string             // the nodes that are left out since they are being deleted
-	Nominees   map[string]bool      // the pods that a node is reserved for
-	Taken      map[string]bool      // the names of the input's nodes and claims
+	Types      []*manifest.InstanceType
+	Asked      match.Asked     // the labels that something selects by
+	Going      []string        // the nodes that are left out since they are being deleted
+	Nominees   map[string]bool // the pods that a node is reserved for
+	Taken      map[string]bool // the names of the input's nodes and claims
 
 	Detail *Detail
 
 	offers      []catalogue.Offer
-	asked       match.Asked
 	daemons     []*workload.Daemon
 	daemonSites []model.Set
 }
@@ -88,7 +89,7 @@ func Compile(objects *intake.Inventory, options Options) (*Result, error) {
 	problem, register := formed.Index.Problem, workload.NewRegister(pods)
 	r := &Result{
 		OneMore: pods.OneMore, Injections: pods.Injections, Pools: offered.Pools, Taken: cluster.Taken,
-		offers: formed.Index.Offers, asked: in.Asked, daemons: pods.Daemons, daemonSites: formed.DaemonSites,
+		offers: formed.Index.Offers, Asked: in.Asked, Types: offered.Types, daemons: pods.Daemons, daemonSites: formed.DaemonSites,
 	}
 	if options.Detailed {
 		r.Detail = &Detail{pods, cluster, formed.Of, formed.DaemonSites}

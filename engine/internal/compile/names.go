@@ -53,7 +53,7 @@ func (r *Result) Price(site int) float64 { return r.offer(site).Price }
 // Machine describes an offer.
 func (r *Result) Machine(site int) Machine {
 	o := r.offer(site)
-	m := Machine{Price: o.Price, Labels: o.Labels(r.asked), Allocatable: o.Allocatable()}
+	m := Machine{Price: o.Price, Labels: o.Labels(r.Asked), Allocatable: o.Allocatable()}
 	for i, d := range r.daemons {
 		if r.daemonSites[i].Has(site) {
 			m.Daemons = append(m.Daemons, d.Size.List)

@@ -92,6 +92,6 @@ func (e *Explainer) aboutEmptiest(c *model.Class, g *model.Guard) string {
 // allDown reports whether a domain has only nodes that are down.
 func (e *Explainer) allDown(scope *model.Scope, domain int32) bool {
 	return !slices.ContainsFunc(e.Hosts, func(h *constraint.Host) bool {
-		return h.Open && scope.Sites.Has(h.Site) && scope.Label.Of[h.Site] == domain && !(e.IsNode(h.ID) && e.down(h.ID))
+		return h.Open && scope.Sites.Has(h.Site) && scope.Label.Of[h.Site] == domain && (!e.IsNode(h.ID) || !e.down(h.ID))
 	})
 }

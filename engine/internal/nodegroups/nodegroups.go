@@ -52,11 +52,12 @@ type finder struct {
 func Find(objects *intake.Inventory, types []*manifest.InstanceType, now time.Time, findings *intake.Findings) Found {
 	f := &finder{Findings: findings, objects: objects, types: types, now: now, nodes: intake.All[corev1.Node](objects), byID: map[string]*group{}}
 	for _, stated := range intake.All[manifest.NodeGroup](objects) {
-		if other := f.byID[cmp.Or(stated.ID, stated.Name)]; other != nil {
+		id := cmp.Or(stated.ID, stated.Name)
+		if other := f.byID[id]; other != nil {
 			f.fault(stated.Name, "spec.id", "is also the id of NodeGroup "+other.Name)
 		}
-		g := f.add(cmp.Or(stated.ID, stated.Name))
-		g.NodeGroup, g.origin, g.ID = *stated, "NodeGroup", g.ID
+		g := f.add(id)
+		g.NodeGroup, g.origin, g.ID = *stated, "NodeGroup", id
 		for _, key := range poolLabels {
 			if name := g.Labels[key]; name != "" && len(g.NodeSelector) == 0 {
 				g.NodeSelector = map[string]string{key: name}

@@ -16,6 +16,7 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/value"
 	"github.com/stowage-project/stowage/internal/labelkey"
+	"github.com/stowage-project/stowage/internal/sizing"
 )
 
 // asPool works out what a group launches. What is stated comes first, then its nodes, then the catalogue.
@@ -157,26 +158,26 @@ func (f *finder) offer(g *group, made *manifest.Group) {
 			price, known = max(price, o.Price), true
 		}
 	}
-	unpriced := false
 	for _, n := range g.members {
 		if o := f.listed(typeOf(n.Labels), zoneOf(n.Labels), cmp.Or(g.CapacityType, labelkey.CapacityTypeOf(n.Labels))); o != nil && g.Price == nil {
 			if made.Members[n.Name] = o.Price; m.Name == "" {
 				price, known = max(price, o.Price), true
 			}
-		} else {
-			unpriced = true
 		}
 	}
 	switch {
 	case g.Price != nil:
 		price = *g.Price
 	case !known:
-		price = priceBySize(m.Capacity)
-		f.Warn(intake.WarnEstimated, "node group %s has no price in the catalogue (%s), so it is given one by its size; "+
-			"give a catalogue that has it, or state its spec.price", g.Name, cmp.Or(m.Name, "its type is not known")+", "+purchase)
+		var like string
+		if like, price = f.likeType(m.Capacity, purchase); like == "" {
+			like, price = "a typical machine", sizing.Price(m.Capacity)
+		}
+		f.Warn(intake.WarnEstimated, "node group %s has no price in the catalogue (%s, %s), so it is priced as %s of its size; "+
+			"give a catalogue that has it, or state its spec.price", g.Name, cmp.Or(m.Name, "type unknown"), purchase, like)
 	}
 	for _, n := range g.members {
-		if _, has := made.Members[n.Name]; unpriced && !has {
+		if _, has := made.Members[n.Name]; !has {
 			made.Members[n.Name] = price
 		}
 	}
@@ -258,16 +259,12 @@ func (f *finder) zonesOf(g *group, m *manifest.InstanceType, purchase string) []
 	return zones
 }
 
-// priceBySize is about what the large clouds ask on demand. It serves to rank groups whose prices are not known.
-func priceBySize(size corev1.ResourceList) float64 {
-	const perCPU, perGiB, perGPU = 0.033, 0.0045, 0.7
-	cpu, memory := size[corev1.ResourceCPU], size[corev1.ResourceMemory]
-	price := float64(perCPU*cpu.AsApproximateFloat64()) + float64(perGiB*memory.AsApproximateFloat64()/(1<<30))
-	var gpus int64
-	for name, q := range size {
-		if strings.HasSuffix(string(name), "/gpu") {
-			gpus = max(gpus, q.Value())
+// likeType returns the cheapest type of a size, or nothing.
+func (f *finder) likeType(size corev1.ResourceList, purchase string) (name string, price float64) {
+	for _, t := range f.types {
+		if o := f.listed(t.Name, "", purchase); o != nil && sizing.Alike(t.Capacity, size) && (name == "" || o.Price < price) {
+			name, price = t.Name, o.Price
 		}
 	}
-	return math.Round((price+float64(perGPU*float64(gpus)))*1e4) / 1e4
+	return name, price
 }

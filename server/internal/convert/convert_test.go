@@ -42,7 +42,7 @@ func fill(m protoreflect.Message, counter *int32) {
 		case protoreflect.DoubleKind:
 			return protoreflect.ValueOfFloat64(float64(*counter))
 		case protoreflect.EnumKind:
-			return protoreflect.ValueOfEnum(1)
+			return protoreflect.ValueOfEnum(field.Enum().Values().Get(field.Enum().Values().Len() - 1).Number()) // the first may be the default
 		default:
 			return protoreflect.ValueOfBool(true)
 		}
@@ -71,7 +71,7 @@ func TestAConsolidationSurvivesTheRoundTrip(t *testing.T) {
 	}
 	converted.Plan.Provisioners = EngineProvisioners(want.GetPlan().GetProvisioners(), new(Faults))
 	if diff := cmp.Diff(want, Consolidation(converted), protocmp.Transform(),
-		protocmp.IgnoreFields(want.GetPlan(), "diagnoses", "warnings", "workload_costs", "namespace_costs"),
+		protocmp.IgnoreFields(want.GetPlan(), "diagnoses", "warnings", "workload_costs", "namespace_costs", "groups"),
 		protocmp.IgnoreFields(&stowagev1.Machine{}, "workloads"),
 		protocmp.IgnoreFields(&stowagev1.Nomination{}, "workloads"),
 	); diff != "" {

@@ -44,3 +44,17 @@ func failure(f engine.Failure) *stowagev1.Failure {
 		}),
 	}
 }
+
+// Advice converts the advice on node groups.
+func Advice(a *engine.Advice) *stowagev1.Advice {
+	return &stowagev1.Advice{
+		Groups: each(a.Groups, func(g engine.AdvisedGroup) *stowagev1.AdvisedGroup {
+			return &stowagev1.AdvisedGroup{
+				InstanceType: g.InstanceType, Zone: g.Zone, CapacityType: g.CapacityType, Size: int32(g.Size), PricePerHour: g.PricePerHour,
+				Labels: g.Labels, Taints: each(g.Taints, taint),
+			}
+		}),
+		CurrentPerHour: a.CurrentPerHour, RepackedPerHour: a.RepackedPerHour, AdvisedPerHour: a.AdvisedPerHour, AnyTypePerHour: a.AnyTypePerHour,
+		PodsUnplaced: int32(a.PodsUnplaced), Warnings: each(a.Warnings, warning), CutShort: a.CutShort,
+	}
+}

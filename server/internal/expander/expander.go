@@ -33,25 +33,31 @@ const (
 // An Expander is the service. It is safe for concurrent use.
 type Expander struct {
 	expanderpb.UnimplementedExpanderServer
-	log *zap.Logger
+	log       *zap.Logger
+	abstained func(cause string)
 
 	mu         sync.Mutex
 	catalogue  catalogue
 	daemonSets map[types.NamespacedName]*appsv1.DaemonSet
 }
 
-// New returns an Expander that knows no prices.
-func New(log *zap.Logger) *Expander {
-	return &Expander{log: log, catalogue: catalogue{}, daemonSets: map[types.NamespacedName]*appsv1.DaemonSet{}}
+// New returns an Expander that knows no prices. It calls abstained with one of Causes each time that it does.
+func New(log *zap.Logger, abstained func(cause string)) *Expander {
+	return &Expander{
+		log: log, abstained: abstained, daemonSets: map[types.NamespacedName]*appsv1.DaemonSet{},
+		catalogue: catalogue{map[string]*engine.InstanceType{}, map[string]*engine.NodeGroup{}},
+	}
 }
 
-// Set adds or replaces an *engine.InstanceType or an *appsv1.DaemonSet, and ignores other objects.
+// Set adds or replaces an *engine.InstanceType, an *engine.NodeGroup or an *appsv1.DaemonSet, and ignores other objects.
 func (e *Expander) Set(object any) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	switch o := object.(type) {
 	case *engine.InstanceType:
-		e.catalogue[o.Name] = o.Offerings
+		e.catalogue.types[o.Name] = o
+	case *engine.NodeGroup:
+		e.catalogue.stated[cmp.Or(o.ID, o.Name)] = o
 	case *appsv1.DaemonSet:
 		e.daemonSets[types.NamespacedName{Namespace: o.Namespace, Name: o.Name}] = o
 	}
@@ -73,9 +79,10 @@ func (e *Expander) BestOptions(ctx context.Context, req *expanderpb.BestOptionsR
 	if err != nil {
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}
-	daemonSets, err := e.price(groups)
-	if err != nil {
-		e.log.Warn("the expander abstains", zap.Error(err))
+	daemonSets, why := e.price(groups)
+	if why != nil {
+		e.abstained(why.cause)
+		e.log.Warn("the expander abstains", zap.String("cause", why.cause), zap.String("error", why.text))
 		return response(groups), nil
 	}
 	if inStock := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return g.soldOut }); len(inStock) > 0 {
@@ -97,15 +104,10 @@ func (e *Expander) BestOptions(ctx context.Context, req *expanderpb.BestOptionsR
 }
 
 // price fills in the groups' prices, and returns the DaemonSets known at that moment.
-func (e *Expander) price(groups []*group) ([]*appsv1.DaemonSet, error) {
+func (e *Expander) price(groups []*group) ([]*appsv1.DaemonSet, *abstention) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, g := range groups {
-		if err := e.catalogue.price(g); err != nil {
-			return nil, err
-		}
-	}
-	return slices.Collect(maps.Values(e.daemonSets)), nil
+	return slices.Collect(maps.Values(e.daemonSets)), e.catalogue.priceAll(groups)
 }
 
 func cheapest(ctx context.Context, groups []*group, rest *estimator) ([]*group, error) {

@@ -24,7 +24,7 @@ var sizes = map[string]int64{"small": 2, "medium": 4, "large": 8, "gpu": 8, "unl
 
 func newExpander() (*Expander, *observer.ObservedLogs) {
 	core, logs := observer.New(zap.WarnLevel)
-	e := New(zap.New(core))
+	e := New(zap.New(core), func(string) {})
 	for name, price := range map[string]float64{"small": 0.1, "medium": 0.22, "large": 0.36, "gpu": 3} {
 		e.Set(&engine.InstanceType{Name: name, Offerings: []engine.Offering{
 			{Zone: "a", Price: price}, {Zone: "b", Price: price}, {Zone: "dear", Price: 2 * price},

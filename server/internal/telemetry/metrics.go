@@ -115,3 +115,14 @@ func (m *Metrics) Panicked() { m.panics.Inc() }
 func (m *Metrics) AnsweredHTTP(route, code string, took time.Duration) {
 	m.http.WithLabelValues(route, code).Observe(took.Seconds())
 }
+
+// Abstentions registers the expander's counter, and returns the function that counts one of the causes.
+func (m *Metrics) Abstentions(causes []string) func(cause string) {
+	counter := promauto.With(m.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "stowage_expander_abstentions_total", Help: "Choices that the expander left to the next one, by cause.",
+	}, []string{"cause"})
+	for _, cause := range causes {
+		counter.WithLabelValues(cause)
+	}
+	return func(cause string) { counter.WithLabelValues(cause).Inc() }
+}

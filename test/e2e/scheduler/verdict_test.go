@@ -53,6 +53,7 @@ func verdictCase(seed uint64) (c generate.Case, launches bool) {
 	}
 	c = generate.Cluster(generate.Seed(seed), config)
 	c.Options.Effort, c.Options.Preempt = engine.EffortFast, false
+	c.Options.Outage, c.Options.OutageSelectors = nil, nil // the scheduler would bind a tolerant pod to a dead node; test/e2e/whatif compares outages
 	return c, launches
 }
 

@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package bed is a cluster on loopback that scales: a real API server, controller manager and scheduler,
-// and Karpenter with its kwok provider. Only the kubelets and the cloud's machines are make-believe.
+// and Karpenter or Cluster Autoscaler with its kwok provider. Only the kubelets and the cloud's machines are make-believe.
 package bed
 
 import (
@@ -44,6 +44,14 @@ type Bed struct {
 // Start brings up a cluster with no nodes, whose machines take so long to register.
 func Start(t testing.TB, startDelay time.Duration) *Bed {
 	t.Helper()
+	b := start(t)
+	b.startKarpenter(t, startDelay)
+	b.Fixed = append(b.Fixed, b.AddPool(t, Pool, nil))
+	return b
+}
+
+func start(t testing.TB) *Bed {
+	t.Helper()
 	b := &Bed{Cluster: controlplane.Start(t), root: filepath.Dir(goCommand(t, ".", "env", "GOMOD"))}
 	b.Dynamic = dynamic.NewForConfigOrDie(b.Config)
 	b.Types = slices.DeleteFunc(workload.Catalogue(), func(it engine.InstanceType) bool {
@@ -55,8 +63,6 @@ func Start(t testing.TB, startDelay time.Duration) *Bed {
 
 	b.StartControllers(t)
 	b.StartScheduler(t, controlplane.SchedulerOptions{Preemption: true})
-	b.startKarpenter(t, startDelay)
-	b.Fixed = append(b.Fixed, b.AddPool(t, Pool, nil))
 	for _, object := range workload.DaemonSets() {
 		_, err := b.Client.AppsV1().DaemonSets(metav1.NamespaceSystem).Create(t.Context(), object.(*appsv1.DaemonSet), metav1.CreateOptions{})
 		check(t, err)

@@ -4,6 +4,7 @@ package bed
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -54,6 +55,12 @@ func (b *Bed) watch(t testing.TB) {
 func (b *Bed) playKubelet(ctx context.Context, name cache.ObjectName) error {
 	if name.Namespace == "" {
 		node, err := b.nodes.Get(name.Name)
+		if booting := func(t corev1.Taint) bool { return t.Key == bootTaint }; err == nil && slices.ContainsFunc(node.Spec.Taints, booting) {
+			node = node.DeepCopy()
+			node.Labels[corev1.LabelHostname], node.Spec.Taints = node.Name, slices.DeleteFunc(node.Spec.Taints, booting)
+			_, err = b.Client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
+			return err
+		}
 		if err != nil || len(node.Status.Conditions) > 0 {
 			return err
 		}

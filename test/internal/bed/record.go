@@ -59,7 +59,7 @@ func (r *record) note(object any) {
 			r.onGoing(o)
 		}
 	case *corev1.Pod:
-		if o.Namespace == metav1.NamespaceSystem {
+		if o.Namespace == metav1.NamespaceSystem || o.Namespace == Namespace {
 			return
 		}
 		if r.lives[o.UID] == nil {

@@ -39,7 +39,7 @@ type Release struct {
 }
 
 // Install installs the chart with the controller enabled, and starts none of its pods.
-func (b *Bed) Install(t testing.TB, act bool) *Release {
+func (b *Bed) Install(t testing.TB, act bool, values ...string) *Release {
 	t.Helper()
 	r := &Release{Binary: controlplane.BuildStowage(t), bed: b}
 	b.Kubectl(t, "create", "namespace", Namespace)
@@ -51,7 +51,7 @@ func (b *Bed) Install(t testing.TB, act bool) *Release {
 	go r.balance(service)
 	r.Helm(t, "install", "stowage", filepath.Join("deploy", "chart"), "--set", fmt.Sprintf(
 		"allowPlaintext=true,replicas=0,catalogue.configMapName=catalogue,control.enabled=true,control.replicas=0,control.guardReplicas=0,"+
-			"control.act=%t,control.ports.webhook=%d", act, service.Addr().(*net.TCPAddr).Port))
+			"control.act=%t,control.ports.webhook=%d,%s", act, service.Addr().(*net.TCPAddr).Port, strings.Join(values, ",")))
 	// There is no cluster network, so the Service becomes a name for this machine.
 	b.Kubectl(t, "patch", "service", "stowage-control", "-n", Namespace, "-p", `{"spec": {"type": "ExternalName", "externalName": "localhost"}}`)
 	return r

@@ -2,6 +2,7 @@
 
 from stowage._client import TLS, Client, Error
 from stowage._manifests import Manifest, request
+from stowage.v1.advice_pb2 import Advice
 from stowage.v1.consolidation_pb2 import Consolidation
 from stowage.v1.diff_pb2 import DiffReport
 from stowage.v1.plan_pb2 import Plan
@@ -11,6 +12,7 @@ from stowage.v1.whatif_pb2 import CapacityReport, Explanation
 
 __all__ = [
     "TLS",
+    "Advice",
     "CapacityReport",
     "Client",
     "Consolidation",

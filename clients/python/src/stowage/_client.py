@@ -16,6 +16,7 @@ from google.protobuf.message import Message
 
 from stowage._manifests import Manifest, objects
 from stowage._retry import retry_delay
+from stowage.v1.advice_pb2 import Advice, AdviseRequest
 from stowage.v1.consolidation_pb2 import ConsolidateRequest, Consolidation
 from stowage.v1.diff_pb2 import DiffReport, DiffRequest
 from stowage.v1.plan_pb2 import Plan
@@ -146,6 +147,13 @@ class Client:
         body = SurviveRequest(input=request)
         return self._call("Survive", body, timeout, SurvivalReport, lambda report: report.HasField("pods_unplaced"))
 
+    def advise(
+        self, request: SolveRequest, *, max_types: int = 0, capacity_type: str = "", timeout: float | None = None
+    ) -> Advice:
+        """Say which few node groups would run all pods cheapest."""
+        body = AdviseRequest(input=request, max_types=max_types, capacity_type=capacity_type)
+        return self._call("Advise", body, timeout, Advice, lambda _: True)
+
     def close(self) -> None:
         """Close the connections, and cancel their calls."""
         for channel in self._channels:
@@ -187,7 +195,7 @@ class Client:
 
         On the wire a unary reply is a stream of one.
         """
-        service = "WhatIfService" if method in ("Diff", "Survive") else "SolverService"
+        service = "WhatIfService" if method in ("Diff", "Survive", "Advise") else "SolverService"
         stub = self._channels[turn % len(self._channels)].unary_stream(f"/stowage.v1.{service}/{method}")
         timeout = deadline - time.monotonic() if math.isfinite(deadline) else None
         call = stub(body, metadata=self._metadata(), timeout=timeout)

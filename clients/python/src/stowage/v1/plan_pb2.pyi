@@ -53,7 +53,7 @@ REASON_NOT_ADMITTED: Reason
 REASON_NOT_READY: Reason
 
 class Plan(_message.Message):
-    __slots__ = ("nominations", "machines", "errors", "evictions", "warnings", "summary", "diagnoses", "relaxations", "injections", "headroom", "provisioners", "exposures", "workload_costs", "namespace_costs")
+    __slots__ = ("nominations", "machines", "errors", "evictions", "warnings", "summary", "diagnoses", "relaxations", "injections", "headroom", "provisioners", "exposures", "workload_costs", "namespace_costs", "groups")
     NOMINATIONS_FIELD_NUMBER: _ClassVar[int]
     MACHINES_FIELD_NUMBER: _ClassVar[int]
     ERRORS_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,7 @@ class Plan(_message.Message):
     EXPOSURES_FIELD_NUMBER: _ClassVar[int]
     WORKLOAD_COSTS_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_COSTS_FIELD_NUMBER: _ClassVar[int]
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
     nominations: _containers.RepeatedCompositeFieldContainer[Nomination]
     machines: _containers.RepeatedCompositeFieldContainer[Machine]
     errors: _containers.RepeatedCompositeFieldContainer[PodError]
@@ -82,7 +83,24 @@ class Plan(_message.Message):
     exposures: _containers.RepeatedCompositeFieldContainer[Exposure]
     workload_costs: _containers.RepeatedCompositeFieldContainer[Cost]
     namespace_costs: _containers.RepeatedCompositeFieldContainer[Cost]
-    def __init__(self, nominations: _Optional[_Iterable[_Union[Nomination, _Mapping]]] = ..., machines: _Optional[_Iterable[_Union[Machine, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[PodError, _Mapping]]] = ..., evictions: _Optional[_Iterable[_Union[Eviction, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., diagnoses: _Optional[_Iterable[_Union[Diagnosis, _Mapping]]] = ..., relaxations: _Optional[_Iterable[_Union[Relaxation, _Mapping]]] = ..., injections: _Optional[_Iterable[_Union[Injection, _Mapping]]] = ..., headroom: _Optional[_Iterable[_Union[HeadroomResult, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., exposures: _Optional[_Iterable[_Union[Exposure, _Mapping]]] = ..., workload_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., namespace_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ...) -> None: ...
+    groups: _containers.RepeatedCompositeFieldContainer[GroupResize]
+    def __init__(self, nominations: _Optional[_Iterable[_Union[Nomination, _Mapping]]] = ..., machines: _Optional[_Iterable[_Union[Machine, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[PodError, _Mapping]]] = ..., evictions: _Optional[_Iterable[_Union[Eviction, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., diagnoses: _Optional[_Iterable[_Union[Diagnosis, _Mapping]]] = ..., relaxations: _Optional[_Iterable[_Union[Relaxation, _Mapping]]] = ..., injections: _Optional[_Iterable[_Union[Injection, _Mapping]]] = ..., headroom: _Optional[_Iterable[_Union[HeadroomResult, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., exposures: _Optional[_Iterable[_Union[Exposure, _Mapping]]] = ..., workload_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., namespace_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., groups: _Optional[_Iterable[_Union[GroupResize, _Mapping]]] = ...) -> None: ...
+
+class GroupResize(_message.Message):
+    __slots__ = ("name", "id", "from_size", "to_size", "min_size", "max_size")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    FROM_SIZE_FIELD_NUMBER: _ClassVar[int]
+    TO_SIZE_FIELD_NUMBER: _ClassVar[int]
+    MIN_SIZE_FIELD_NUMBER: _ClassVar[int]
+    MAX_SIZE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    id: str
+    from_size: int
+    to_size: int
+    min_size: int
+    max_size: int
+    def __init__(self, name: _Optional[str] = ..., id: _Optional[str] = ..., from_size: _Optional[int] = ..., to_size: _Optional[int] = ..., min_size: _Optional[int] = ..., max_size: _Optional[int] = ...) -> None: ...
 
 class Cost(_message.Message):
     __slots__ = ("namespace", "workload", "pods", "price_per_hour")

@@ -22,6 +22,7 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from stowage.v1 import advice_pb2 as stowage_dot_v1_dot_advice__pb2
 from stowage.v1 import consolidation_pb2 as stowage_dot_v1_dot_consolidation__pb2
 from stowage.v1 import diff_pb2 as stowage_dot_v1_dot_diff__pb2
 from stowage.v1 import plan_pb2 as stowage_dot_v1_dot_plan__pb2
@@ -30,7 +31,7 @@ from stowage.v1 import survival_pb2 as stowage_dot_v1_dot_survival__pb2
 from stowage.v1 import whatif_pb2 as stowage_dot_v1_dot_whatif__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17stowage/v1/solver.proto\x12\nstowage.v1\x1a\x1estowage/v1/consolidation.proto\x1a\x15stowage/v1/diff.proto\x1a\x15stowage/v1/plan.proto\x1a\x18stowage/v1/request.proto\x1a\x19stowage/v1/survival.proto\x1a\x17stowage/v1/whatif.proto2\x97\x02\n\rSolverService\x12\x35\n\x05Solve\x12\x18.stowage.v1.SolveRequest\x1a\x10.stowage.v1.Plan0\x01\x12J\n\x0b\x43onsolidate\x12\x1e.stowage.v1.ConsolidateRequest\x1a\x19.stowage.v1.Consolidation0\x01\x12\x43\n\x08\x43\x61pacity\x12\x1b.stowage.v1.CapacityRequest\x1a\x1a.stowage.v1.CapacityReport\x12>\n\x07\x45xplain\x12\x1a.stowage.v1.ExplainRequest\x1a\x17.stowage.v1.Explanation2\x8f\x01\n\rWhatIfService\x12\x39\n\x04\x44iff\x12\x17.stowage.v1.DiffRequest\x1a\x16.stowage.v1.DiffReport0\x01\x12\x43\n\x07Survive\x12\x1a.stowage.v1.SurviveRequest\x1a\x1a.stowage.v1.SurvivalReport0\x01\x42=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17stowage/v1/solver.proto\x12\nstowage.v1\x1a\x17stowage/v1/advice.proto\x1a\x1estowage/v1/consolidation.proto\x1a\x15stowage/v1/diff.proto\x1a\x15stowage/v1/plan.proto\x1a\x18stowage/v1/request.proto\x1a\x19stowage/v1/survival.proto\x1a\x17stowage/v1/whatif.proto2\x97\x02\n\rSolverService\x12\x35\n\x05Solve\x12\x18.stowage.v1.SolveRequest\x1a\x10.stowage.v1.Plan0\x01\x12J\n\x0b\x43onsolidate\x12\x1e.stowage.v1.ConsolidateRequest\x1a\x19.stowage.v1.Consolidation0\x01\x12\x43\n\x08\x43\x61pacity\x12\x1b.stowage.v1.CapacityRequest\x1a\x1a.stowage.v1.CapacityReport\x12>\n\x07\x45xplain\x12\x1a.stowage.v1.ExplainRequest\x1a\x17.stowage.v1.Explanation2\xc8\x01\n\rWhatIfService\x12\x39\n\x04\x44iff\x12\x17.stowage.v1.DiffRequest\x1a\x16.stowage.v1.DiffReport0\x01\x12\x43\n\x07Survive\x12\x1a.stowage.v1.SurviveRequest\x1a\x1a.stowage.v1.SurvivalReport0\x01\x12\x37\n\x06\x41\x64vise\x12\x19.stowage.v1.AdviseRequest\x1a\x12.stowage.v1.AdviceB=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,8 +39,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stowage.v1.solver_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1'
-  _globals['_SOLVERSERVICE']._serialized_start=196
-  _globals['_SOLVERSERVICE']._serialized_end=475
-  _globals['_WHATIFSERVICE']._serialized_start=478
-  _globals['_WHATIFSERVICE']._serialized_end=621
+  _globals['_SOLVERSERVICE']._serialized_start=221
+  _globals['_SOLVERSERVICE']._serialized_end=500
+  _globals['_WHATIFSERVICE']._serialized_start=503
+  _globals['_WHATIFSERVICE']._serialized_end=703
 # @@protoc_insertion_point(module_scope)

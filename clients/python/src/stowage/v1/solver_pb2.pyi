@@ -1,3 +1,4 @@
+from stowage.v1 import advice_pb2 as _advice_pb2
 from stowage.v1 import consolidation_pb2 as _consolidation_pb2
 from stowage.v1 import diff_pb2 as _diff_pb2
 from stowage.v1 import plan_pb2 as _plan_pb2

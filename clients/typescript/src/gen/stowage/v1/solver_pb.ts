@@ -4,6 +4,8 @@
 
 import type { GenFile, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { AdviceSchema, AdviseRequestSchema } from "./advice_pb.js";
+import { file_stowage_v1_advice } from "./advice_pb.js";
 import type { ConsolidateRequestSchema, ConsolidationSchema } from "./consolidation_pb.js";
 import { file_stowage_v1_consolidation } from "./consolidation_pb.js";
 import type { DiffReportSchema, DiffRequestSchema } from "./diff_pb.js";
@@ -21,7 +23,7 @@ import { file_stowage_v1_whatif } from "./whatif_pb.js";
  * Describes the file stowage/v1/solver.proto.
  */
 export const file_stowage_v1_solver: GenFile = /*@__PURE__*/
-  fileDesc("ChdzdG93YWdlL3YxL3NvbHZlci5wcm90bxIKc3Rvd2FnZS52MTKXAgoNU29sdmVyU2VydmljZRI1CgVTb2x2ZRIYLnN0b3dhZ2UudjEuU29sdmVSZXF1ZXN0GhAuc3Rvd2FnZS52MS5QbGFuMAESSgoLQ29uc29saWRhdGUSHi5zdG93YWdlLnYxLkNvbnNvbGlkYXRlUmVxdWVzdBoZLnN0b3dhZ2UudjEuQ29uc29saWRhdGlvbjABEkMKCENhcGFjaXR5Ehsuc3Rvd2FnZS52MS5DYXBhY2l0eVJlcXVlc3QaGi5zdG93YWdlLnYxLkNhcGFjaXR5UmVwb3J0Ej4KB0V4cGxhaW4SGi5zdG93YWdlLnYxLkV4cGxhaW5SZXF1ZXN0Ghcuc3Rvd2FnZS52MS5FeHBsYW5hdGlvbjKPAQoNV2hhdElmU2VydmljZRI5CgREaWZmEhcuc3Rvd2FnZS52MS5EaWZmUmVxdWVzdBoWLnN0b3dhZ2UudjEuRGlmZlJlcG9ydDABEkMKB1N1cnZpdmUSGi5zdG93YWdlLnYxLlN1cnZpdmVSZXF1ZXN0Ghouc3Rvd2FnZS52MS5TdXJ2aXZhbFJlcG9ydDABQj1aO2dpdGh1Yi5jb20vc3Rvd2FnZS1wcm9qZWN0L3N0b3dhZ2UvYXBpL3N0b3dhZ2UvdjE7c3Rvd2FnZXYxYgZwcm90bzM", [file_stowage_v1_consolidation, file_stowage_v1_diff, file_stowage_v1_plan, file_stowage_v1_request, file_stowage_v1_survival, file_stowage_v1_whatif]);
+  fileDesc("ChdzdG93YWdlL3YxL3NvbHZlci5wcm90bxIKc3Rvd2FnZS52MTKXAgoNU29sdmVyU2VydmljZRI1CgVTb2x2ZRIYLnN0b3dhZ2UudjEuU29sdmVSZXF1ZXN0GhAuc3Rvd2FnZS52MS5QbGFuMAESSgoLQ29uc29saWRhdGUSHi5zdG93YWdlLnYxLkNvbnNvbGlkYXRlUmVxdWVzdBoZLnN0b3dhZ2UudjEuQ29uc29saWRhdGlvbjABEkMKCENhcGFjaXR5Ehsuc3Rvd2FnZS52MS5DYXBhY2l0eVJlcXVlc3QaGi5zdG93YWdlLnYxLkNhcGFjaXR5UmVwb3J0Ej4KB0V4cGxhaW4SGi5zdG93YWdlLnYxLkV4cGxhaW5SZXF1ZXN0Ghcuc3Rvd2FnZS52MS5FeHBsYW5hdGlvbjLIAQoNV2hhdElmU2VydmljZRI5CgREaWZmEhcuc3Rvd2FnZS52MS5EaWZmUmVxdWVzdBoWLnN0b3dhZ2UudjEuRGlmZlJlcG9ydDABEkMKB1N1cnZpdmUSGi5zdG93YWdlLnYxLlN1cnZpdmVSZXF1ZXN0Ghouc3Rvd2FnZS52MS5TdXJ2aXZhbFJlcG9ydDABEjcKBkFkdmlzZRIZLnN0b3dhZ2UudjEuQWR2aXNlUmVxdWVzdBoSLnN0b3dhZ2UudjEuQWR2aWNlQj1aO2dpdGh1Yi5jb20vc3Rvd2FnZS1wcm9qZWN0L3N0b3dhZ2UvYXBpL3N0b3dhZ2UvdjE7c3Rvd2FnZXYxYgZwcm90bzM", [file_stowage_v1_advice, file_stowage_v1_consolidation, file_stowage_v1_diff, file_stowage_v1_plan, file_stowage_v1_request, file_stowage_v1_survival, file_stowage_v1_whatif]);
 
 /**
  * Makes Kubernetes scheduling decisions. Every method reads only its request and keeps nothing,
@@ -105,6 +107,16 @@ export const WhatIfService: GenService<{
     methodKind: "server_streaming";
     input: typeof SurviveRequestSchema;
     output: typeof SurvivalReportSchema;
+  },
+  /**
+   * Says which few node groups would run all pods cheapest.
+   *
+   * @generated from rpc stowage.v1.WhatIfService.Advise
+   */
+  advise: {
+    methodKind: "unary";
+    input: typeof AdviseRequestSchema;
+    output: typeof AdviceSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_stowage_v1_solver, 1);
