@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/compile/match"
 	"github.com/stowage-project/stowage/engine/internal/intake"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
-	"github.com/stowage-project/stowage/engine/internal/model"
+	"github.com/stowage-project/stowage/engine/internal/value"
 	"github.com/stowage-project/stowage/internal/labelkey"
 )
 
@@ -50,6 +51,9 @@ const (
 	// worthAType is the share of the price that one more type must save.
 	worthAType = 0.01
 )
+
+// burstable matches the types of EC2, Azure and GCE that cannot keep up the CPUs that they show.
+var burstable = regexp.MustCompile(`^(t\d[a-z]*\.|Standard_B|e2-(micro|small|medium)$|f1-micro$|g1-small$)`)
 
 // An adviser plans all pods afresh, on some of the catalogue's types.
 type adviser struct {
@@ -125,12 +129,17 @@ func newAdviser(j *job, purchase string) *adviser {
 			a.rest = append(a.rest, intake.Entry{Object: manifest.Object{Value: role}})
 		}
 	}
-	zones := map[string]bool{}
-	for _, site := range j.Rules.Sites {
-		zones[site.Zone] = true
+	zones, bursts := map[string]bool{}, false
+	for i, site := range j.Rules.Sites {
+		zones[site.Zone], bursts = true, bursts || a.inUse(i) && burstable.MatchString(site.InstanceType)
+	}
+	for _, pool := range j.Pools {
+		for _, o := range value.Of(pool.Group).Offerings {
+			zones[o.Zone] = true
+		}
 	}
 	elsewhere := func(o manifest.Offering) bool { return !zones[o.Zone] }
-	// A group that spans zones, or has none, names no zone that the catalogue has.
+	// The cluster may have no zones, or other names for them.
 	anywhere := !slices.ContainsFunc(j.Types, func(t *manifest.InstanceType) bool {
 		return len(slices.DeleteFunc(slices.Clone(t.Offerings), elsewhere)) > 0
 	})
@@ -139,7 +148,7 @@ func newAdviser(j *job, purchase string) *adviser {
 		offered.Offerings = slices.DeleteFunc(slices.Clone(t.Offerings), func(o manifest.Offering) bool {
 			return cmp.Or(o.CapacityType, "on-demand") != purchase || !anywhere && elsewhere(o)
 		})
-		if len(offered.Offerings) > 0 {
+		if len(offered.Offerings) > 0 && (bursts || !burstable.MatchString(t.Name)) {
 			a.types[t.Name] = &offered
 		}
 	}
@@ -156,6 +165,11 @@ func (a *adviser) roleOf(pool *manifest.NodePool) *manifest.NodePool {
 			_, asked := a.Asked[key]
 			return !asked || labelkey.OwnerOf(match.Modern(key)) == labelkey.Cloud
 		})
+		for _, key := range []string{corev1.LabelArchStable, corev1.LabelOSStable} { // its pods' images may run on no other
+			if text, has := pool.Group.Machine.Labels[key]; has && slices.ContainsFunc(a.Types, func(t *InstanceType) bool { return t.Labels[key] == text }) {
+				role.Requirements = append(role.Requirements, Requirement{Key: key, Operator: "In", Values: []string{text}})
+			}
+		}
 	}
 	return &role
 }
@@ -251,10 +265,14 @@ func (a *adviser) advise(advice *Advice, most int) error {
 	return nil
 }
 
-// typesInUse returns those of the nodes and the node groups.
+// inUse reports whether a site is a node, or what a node group launches.
+func (a *adviser) inUse(site int) bool {
+	return a.Rules.IsNode(site) || a.Pools[a.Rules.Sites[site].Pool].Group != nil
+}
+
 func (a *adviser) typesInUse() (names []string) {
 	for i, site := range a.Rules.Sites {
-		if a.types[site.InstanceType] != nil && (a.Rules.IsNode(i) || site.Pool != model.None && a.Pools[site.Pool].Group != nil) {
+		if a.types[site.InstanceType] != nil && a.inUse(i) {
 			names = append(names, site.InstanceType)
 		}
 	}

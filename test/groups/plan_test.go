@@ -300,6 +300,19 @@ func TestAdvice(t *testing.T) {
 	}
 }
 
+func TestAdviceKeepsToWhatTheClusterCanRun(t *testing.T) {
+	onArch := func(name, arch string, price float64) string {
+		return strings.Replace(instanceType(name, 4, price), "name: "+name, "name: "+name+", labels: {kubernetes.io/arch: "+arch+"}", 1)
+	}
+	text := docs(onArch("cpu-4", "amd64", 0.2), onArch("arm", "arm64", 0.1), onArch("t3.xlarge", "amd64", 0.15), deployment("web", 1, 4, ""))
+	for _, today := range []string{"cpu-4", "arm", "t3.xlarge"} {
+		advice, err := engine.Advise(t.Context(), read(t, docs(text, group("main", "maxSize: 9, instanceType: "+today))), engine.AdviseOptions{})
+		if err != nil || len(advice.Groups) != 1 || advice.Groups[0].InstanceType != today {
+			t.Errorf("from %s: %+v, %v", today, advice, err)
+		}
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	for field, text := range map[string]string{
 		"spec.maxSize":      group("main", "minSize: 3, maxSize: 2"),

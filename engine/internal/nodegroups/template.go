@@ -64,7 +64,7 @@ func howToState(g *group) string {
 	if g.origin != "" && g.origin != "NodeGroup" {
 		return "annotate the " + g.origin + " with capacity.cluster-autoscaler.kubernetes.io/cpu and /memory"
 	}
-	return "state it with -f, as a NodeGroup of stowage.dev/v1 with the spec {id: " + strconv.Quote(g.ID) + ", instanceType, zones, labels, taints, nodeSelector}"
+	return "state it in a file, as a NodeGroup of stowage.dev/v1 with id: " + strconv.Quote(g.ID) + " and its instanceType, zones, labels and taints"
 }
 
 func (f *finder) typeNamed(name string) *manifest.InstanceType {

@@ -42,8 +42,8 @@ func Advice(w io.Writer, a *stowagev1.Advice, layout Layout) error {
 		p.linef("No pod needs a node group.")
 	case saving <= 0:
 		p.linef("These groups save nothing on today's price.")
-	case a.GetRepackedPerHour() > 0:
-		p.linef("These groups save %s a month: %s by their types, and the rest by packing as planned.", monthly(saving), monthly(min(saving, max(0, byTypes))))
+	case a.GetRepackedPerHour() > 0 && byTypes < saving-1e-9:
+		p.linef("These groups save %s a month, %s of it by their types and the rest by packing as planned.", monthly(saving), monthly(max(0, byTypes)))
 	default:
 		p.linef("These groups save %s a month, if pods are packed as planned.", monthly(saving))
 	}

@@ -79,7 +79,7 @@ func (p *page) machineGroups(machines fleet) {
 		shown = groups[:glanceRows]
 	}
 	for _, f := range shown {
-		add(f, f[0].GetProvisioner(), f[0].GetInstanceType(), f[0].GetZone(), f[0].GetCapacityType())
+		add(f, f[0].GetProvisioner(), cmp.Or(f[0].GetInstanceType(), "-"), cmp.Or(f[0].GetZone(), "any"), f[0].GetCapacityType())
 	}
 	if rest := groups[len(shown):]; len(rest) > 0 {
 		add(slices.Concat(rest...), "...", count(len(rest), "more row"), "", "")
@@ -102,7 +102,7 @@ func (p *page) eachMachine(machines fleet) {
 		if m.GetHeadroomOnly() {
 			holds = "(headroom)"
 		}
-		t.add(slices.Concat([]string{m.GetName(), m.GetInstanceType(), m.GetZone(), m.GetCapacityType(), number(len(m.GetPods()))},
+		t.add(slices.Concat([]string{m.GetName(), cmp.Or(m.GetInstanceType(), "-"), cmp.Or(m.GetZone(), "any"), m.GetCapacityType(), number(len(m.GetPods()))},
 			each(resources, fleet{m}.fullness), []string{hourly(m.GetPricePerHour()), holds})...)
 	}
 	p.section("Machines to launch", t)
