@@ -22,7 +22,7 @@ types that hold them cheapest. It proposes a node group for each type and zone,
 with the taints of today's groups and the labels that pods select.
 
 Exit status: 0 if every pod has a place, 3 if not, 1 if there is no answer.`,
-		Example: `  stowage advise -f examples/groups --catalogue ec2
+		Example: `  stowage advise -f examples/groups
   stowage advise --context prod --catalogue ec2 --max-types 2`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -26,7 +26,7 @@ func TestEveryExampleIsCleanAndGivesAValidAnswer(t *testing.T) {
 	uses := map[string]struct {
 		command string
 		status  int
-	}{"shop": {"solve", exitOK}, "oversized": {"consolidate", exitOK}, "failures": {"solve", exitIncomplete}}
+	}{"shop": {"solve", exitOK}, "oversized": {"consolidate", exitOK}, "failures": {"solve", exitIncomplete}, "groups": {"solve", exitOK}}
 	entries, err := os.ReadDir(examplesDir)
 	if err != nil {
 		t.Fatal(err)

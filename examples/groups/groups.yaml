@@ -14,7 +14,7 @@ apiVersion: stowage.dev/v1
 kind: NodeGroup
 metadata: {name: memory-1a}
 spec:
-  instanceType: r6i.2xlarge
+  instanceType: r6i.xlarge
   zones: [us-east-1a]
   labels: {eks.amazonaws.com/nodegroup: memory-1a}
   minSize: 0

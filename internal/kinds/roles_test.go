@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -16,7 +17,7 @@ func TestRolesGrantWhatIsReadAndNoMore(t *testing.T) {
 	var listed, watched []string
 	for _, k := range table {
 		if !k.Is(FilesOnly) {
-			listed = append(listed, "list "+k.String())
+			listed = append(listed, "list "+k.String()+k.OnlyName)
 		}
 		if k.Is(Watched) {
 			watched = append(watched, "list "+k.String(), "watch "+k.String())
@@ -38,7 +39,7 @@ func TestTheManualSaysWhichKindsAreOptional(t *testing.T) {
 	var want []string
 	for _, k := range table {
 		if k.Is(Optional) {
-			want = append(want, "list "+k.String())
+			want = append(want, "list "+k.String()+k.OnlyName)
 		}
 	}
 	_, optional, _ := bytes.Cut(page(t, "docs/live-cluster.md"), []byte("# Optional:"))
@@ -56,12 +57,12 @@ func page(t *testing.T, file string) []byte {
 func grants(t *testing.T, text []byte) []string {
 	var granted []string
 	for _, line := range regexp.MustCompile(`\{apiGroups:[^}]*\}`).FindAll(text, -1) {
-		var rule struct{ APIGroups, Resources, Verbs []string }
+		var rule struct{ APIGroups, Resources, ResourceNames, Verbs []string }
 		check(t, yaml.UnmarshalStrict(line, &rule))
 		for _, group := range rule.APIGroups {
 			for _, resource := range rule.Resources {
 				for _, verb := range rule.Verbs {
-					granted = append(granted, verb+" "+schema.GroupResource{Group: group, Resource: resource}.String())
+					granted = append(granted, verb+" "+schema.GroupResource{Group: group, Resource: resource}.String()+strings.Join(rule.ResourceNames, ""))
 				}
 			}
 		}

@@ -17,24 +17,26 @@ import (
 
 // unkept says why intake need not keep some fields that are read.
 var unkept = map[string]string{
-	"apiVersion":       "decoding has used it",
-	"kind":             "decoding has used it",
-	"spec.workloadRef": "decoding turns it into an annotation",
-	"spec.os.name":     "it is only validated, and that for each pod",
-	"status.resize":    "the scheduler reads the condition that has replaced it",
+	"apiVersion":                 "decoding has used it",
+	"kind":                       "decoding has used it",
+	"spec.workloadRef":           "decoding turns it into an annotation",
+	"spec.os.name":               "it is only validated, and that for each pod",
+	"spec.volumes.hostPath.type": "it is read only so that trimming leaves the volume",
+	"status.resize":              "the scheduler reads the condition that has replaced it",
 	"spec.volumes.persistentVolumeClaim.readOnly": "the claim's access modes decide who may share it",
 }
 
 // telling holds two values for each field that a random one leaves without meaning.
 var telling = map[string][2]string{
-	"metadata.annotations":       {`{"karpenter.sh/do-not-disrupt": "true"}`, `{"karpenter.sh/do-not-disrupt": "false"}`},
-	"metadata.deletionTimestamp": {`null`, `"2026-01-01T00:00:00Z"`},
-	"metadata.uid":               {`""`, `"admitted"`},
-	"spec.activeDeadlineSeconds": {`null`, `60`},
-	"status.phase":               {`"Running"`, `"Failed"`},
-	"status.conditions.status":   {`"True"`, `"False"`},
-	"status.conditions.type":     {`"PodScheduled"`, `"PodResizePending"`},
-	"status.conditions.reason":   {`"Deferred"`, `"Infeasible"`},
+	"metadata.annotations":         {`{"karpenter.sh/do-not-disrupt": "true"}`, `{"karpenter.sh/do-not-disrupt": "false"}`},
+	"metadata.deletionTimestamp":   {`null`, `"2026-01-01T00:00:00Z"`},
+	"metadata.uid":                 {`""`, `"admitted"`},
+	"spec.activeDeadlineSeconds":   {`null`, `60`},
+	"spec.volumes.emptyDir.medium": {`""`, `"Memory"`},
+	"status.phase":                 {`"Running"`, `"Failed"`},
+	"status.conditions.status":     {`"True"`, `"False"`},
+	"status.conditions.type":       {`"PodScheduled"`, `"PodResizePending"`},
+	"status.conditions.reason":     {`"Deferred"`, `"Infeasible"`},
 }
 
 func TestPodsThatDifferInAReadFieldStayApart(t *testing.T) {
