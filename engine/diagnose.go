@@ -19,7 +19,7 @@ var reasons = [...]Reason{
 	model.Affinity: ReasonPodAffinity, model.AntiAffinity: ReasonPodAntiAffinity, model.Spread: ReasonTopologySpread,
 	model.Quorum: ReasonPlacementPolicy, model.Store: ReasonPlacementPolicy, model.MinTypes: ReasonMinValues, model.SoldOut: ReasonSoldOut,
 	model.Limit: ReasonLimitReached, model.Ganged: ReasonGang, model.Deadline: ReasonDeadline, model.NothingOffered: ReasonNothingOffered,
-	model.NotAdmitted: ReasonNotAdmitted,
+	model.NotAdmitted: ReasonNotAdmitted, model.Device: ReasonDevice,
 }
 
 // namedNodes is how many nodes a Diagnosis names for each verdict.

@@ -18,6 +18,7 @@ type Plan struct {
 	Headroom     []HeadroomResult
 	Provisioners []Provisioner // those that Machines name
 	Exposures    []Exposure
+	Devices      []DeviceGrant // each host's in an order in which its pods get them
 	Groups       []GroupResize // those whose size it changes
 	// Either list of costs adds up to the plan's price. The dearest comes first.
 	WorkloadCosts, NamespaceCosts []Cost
@@ -179,4 +180,5 @@ const (
 	ReasonNodePressure          Reason = "REASON_NODE_PRESSURE"
 	ReasonNotAdmitted           Reason = "REASON_NOT_ADMITTED"
 	ReasonNotReady              Reason = "REASON_NOT_READY"
+	ReasonDevice                Reason = "REASON_DEVICE"
 )

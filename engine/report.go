@@ -56,6 +56,7 @@ func (j *job) report(outcome search.Outcome, final *constraint.State) *reporter 
 	}
 	r.reportMachines()
 	r.plan.Groups = j.resizes(r.plan.Machines, nil)
+	r.reportDevices()
 	r.reportCosts()
 	r.reportErrors(outcome.State)
 	r.reportExposures(outcome.State, r.names)
@@ -224,7 +225,7 @@ func (r *reporter) requested(h *constraint.Host, offer *offerReport) corev1.Reso
 	}
 	requested := maps.Clone(offer.daemons)
 	for i, name := range r.state.Resources {
-		if !strings.HasPrefix(name, model.AttachmentPrefix) {
+		if !strings.HasPrefix(name, model.AttachmentPrefix) && !strings.HasPrefix(name, model.DevicePrefix) {
 			addQuantity(requested, corev1.ResourceName(name), model.Quantity(name, load[i]))
 		}
 	}

@@ -154,6 +154,9 @@ func planToVerify(plan *Plan) *verify.Plan {
 	for _, i := range plan.Injections {
 		out.Injections = append(out.Injections, verify.Injection(i))
 	}
+	for _, g := range plan.Devices {
+		out.Devices = append(out.Devices, verify.Grant(g))
+	}
 	for _, h := range plan.Headroom {
 		out.Headroom[h.Name] = h.Placed
 	}

@@ -26,7 +26,7 @@ func TestEveryExampleIsCleanAndGivesAValidAnswer(t *testing.T) {
 	uses := map[string]struct {
 		command string
 		status  int
-	}{"shop": {"solve", exitOK}, "oversized": {"consolidate", exitOK}, "failures": {"solve", exitIncomplete}, "groups": {"solve", exitOK}}
+	}{"shop": {"solve", exitOK}, "oversized": {"consolidate", exitOK}, "failures": {"solve", exitIncomplete}, "groups": {"solve", exitOK}, "devices": {"solve", exitOK}}
 	entries, err := os.ReadDir(examplesDir)
 	if err != nil {
 		t.Fatal(err)

@@ -14,6 +14,7 @@ watch:
     - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: *follow}
     - {apiGroups: [karpenter.k8s.gcp], resources: [gcenodeclasses], verbs: *follow}
     - {apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: *follow}
+    - {apiGroups: [resource.k8s.io], resources: [resourceclaims, resourceclaimtemplates, resourceslices, deviceclasses, devicetaintrules], verbs: *follow}
     - {apiGroups: [pingcap.com], resources: [tidbclusters], verbs: *follow}
     - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: *follow}
     - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machinesets, machinepools], verbs: *follow}

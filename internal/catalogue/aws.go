@@ -59,7 +59,7 @@ func fromAWS(files []File, opts Options, figures map[string]tabulated) (*Catalog
 			}
 			d := machine.draft(formula, t.origin, region)
 			d.offerings = data.offerings(&t, region, zones)
-			b.add(d)
+			b.addOfCloud(d)
 		}
 	}
 	warnOfUntabulated(&b, figures)

@@ -67,7 +67,7 @@ func FromAzure(files []File, opts Options) (*Catalogue, error) {
 			prices[spot] = data.price(name, region, spot)
 		}
 		d.offerings = inEveryZone(zones, prices)
-		b.add(d)
+		b.addOfCloud(d)
 	}
 	b.warnOfSpotOnly()
 	return b.finish()

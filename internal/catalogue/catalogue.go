@@ -48,11 +48,12 @@ type metadata struct {
 }
 
 type spec struct {
-	Capacity     corev1.ResourceList `json:"capacity"`
-	Allocatable  corev1.ResourceList `json:"allocatable"`
-	VolumeLimits map[string]int32    `json:"volumeLimits,omitempty"`
-	ZoneIDs      map[string]string   `json:"zoneIDs,omitempty"`
-	Offerings    []offering          `json:"offerings"`
+	Capacity       corev1.ResourceList `json:"capacity"`
+	Allocatable    corev1.ResourceList `json:"allocatable"`
+	VolumeLimits   map[string]int32    `json:"volumeLimits,omitempty"`
+	ZoneIDs        map[string]string   `json:"zoneIDs,omitempty"`
+	Offerings      []offering          `json:"offerings"`
+	ResourceSlices []slice             `json:"resourceSlices,omitempty"`
 }
 
 type offering struct {
@@ -80,6 +81,7 @@ type draft struct {
 	capacity, allocatable amounts
 	volumeLimits          map[string]int32
 	offerings             []offering
+	slices                []slice
 }
 
 // A builder gathers one import's results.
@@ -106,6 +108,12 @@ func (b *builder) leaveOut(name, reason string) {
 	b.leftOut[reason] = append(b.leftOut[reason], name)
 }
 
+// addOfCloud adds a type whose GPUs a DRA driver may offer as well as a device plugin.
+func (b *builder) addOfCloud(d draft) {
+	d.slices = gpuSlices(&d)
+	b.add(d)
+}
+
 func (b *builder) add(d draft) {
 	if err := d.check(); err != nil {
 		b.fail("%s: instance type %s: %w", d.origin, quote(d.name), err)
@@ -126,7 +134,7 @@ func (b *builder) add(d draft) {
 	default:
 		b.catalogue.Types = append(b.catalogue.Types, InstanceType{
 			APIVersion: "stowage.dev/v1", Kind: "InstanceType", Metadata: metadata{d.name, d.labels},
-			Spec: spec{d.capacity.list(), d.allocatable.list(), d.volumeLimits, b.idsOfZones(d.offerings), d.offerings},
+			Spec: spec{d.capacity.list(), d.allocatable.list(), d.volumeLimits, b.idsOfZones(d.offerings), d.offerings, d.slices},
 		})
 	}
 }

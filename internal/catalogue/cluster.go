@@ -20,6 +20,7 @@ import (
 type Cluster struct {
 	nodes        map[string]*node
 	volumeLimits map[string]map[string]int32 // by node and driver
+	slices       map[string][]published      // by node
 }
 
 type node struct {
@@ -29,13 +30,13 @@ type node struct {
 	ready                 bool
 }
 
-// An object is a Node, a CSINode or a list. Its parts wait until its kind is known.
+// An object is a Node, a CSINode, a ResourceSlice or a list. Its parts wait until its kind is known.
 type object struct {
 	Kind                          string
 	Items, Metadata, Spec, Status json.RawMessage
 }
 
-// Read takes the Nodes and CSINodes in a file of manifests.
+// Read takes the Nodes, CSINodes and ResourceSlices in a file of manifests.
 func (c *Cluster) Read(file File) error {
 	text, err := file.text(maxExportBytes)
 	if err != nil {
@@ -56,10 +57,10 @@ func (c *Cluster) Read(file File) error {
 	}
 }
 
-// AddObjects takes the Nodes and CSINodes among objects that state their kinds.
+// AddObjects takes the same among objects that state their kinds.
 func (c *Cluster) AddObjects(origin string, objects []runtime.Object) error {
 	for _, o := range objects {
-		if kind := o.GetObjectKind().GroupVersionKind().Kind; kind != "Node" && kind != "CSINode" {
+		if kind := o.GetObjectKind().GroupVersionKind().Kind; kind != "Node" && kind != "CSINode" && kind != "ResourceSlice" {
 			continue
 		}
 		text, err := json.Marshal(o)
@@ -83,10 +84,10 @@ func decodePart(part json.RawMessage, into any) error {
 func (c *Cluster) add(o object, origin string, depth int) error {
 	const maxListDepth = 8
 	if c.nodes == nil {
-		c.nodes, c.volumeLimits = map[string]*node{}, map[string]map[string]int32{}
+		c.nodes, c.volumeLimits, c.slices = map[string]*node{}, map[string]map[string]int32{}, map[string][]published{}
 	}
 	switch o.Kind {
-	case "List", "NodeList", "CSINodeList":
+	case "List", "NodeList", "CSINodeList", "ResourceSliceList":
 		if depth == maxListDepth {
 			return fmt.Errorf("passes the limit of %d lists within lists", maxListDepth)
 		}
@@ -97,16 +98,20 @@ func (c *Cluster) add(o object, origin string, depth int) error {
 			err = c.add(items[i], origin, depth+1)
 		}
 		return err
-	case "Node", "CSINode":
+	case "Node", "CSINode", "ResourceSlice":
 		var meta metadata
 		err := decodePart(o.Metadata, &meta)
 		if err == nil && meta.Name == "" {
 			return fmt.Errorf("a %s: metadata.name: is missing", o.Kind)
 		}
-		if err == nil && o.Kind == "Node" {
+		switch {
+		case err != nil:
+		case o.Kind == "Node":
 			err = c.addNode(meta, o.Status, origin)
-		} else if err == nil {
+		case o.Kind == "CSINode":
 			err = c.addCSINode(meta.Name, o.Spec)
+		default:
+			err = c.addSlice(meta.Name, o.Spec)
 		}
 		if err != nil {
 			return fmt.Errorf("%s %s: %w", o.Kind, meta.Name, err)

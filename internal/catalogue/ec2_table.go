@@ -57,7 +57,7 @@ func FromEC2Table(opts Options) (*Catalogue, error) {
 	for _, row := range table.rows {
 		d := row.draft(formula, "the built-in EC2 table", table.region)
 		d.offerings = inEveryZone(row.zones, map[string]float64{onDemand: row.price})
-		b.add(d)
+		b.addOfCloud(d)
 	}
 	return b.finish()
 }

@@ -153,6 +153,6 @@ func (g *gcpData) addTypes(b *builder, f *formula, region string) {
 		} else {
 			d.offerings = slices.DeleteFunc(g.table.offerings(rows[name], zones), func(o offering) bool { return !slices.Contains(zones, o.Zone) })
 		}
-		b.add(d)
+		b.addOfCloud(d)
 	}
 }

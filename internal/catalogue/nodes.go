@@ -94,7 +94,7 @@ func (c *Cluster) draft(instanceType string, names []string, b *builder) draft {
 	first := c.nodes[names[0]]
 	d := draft{
 		origin: first.origin, name: instanceType, labels: maps.Clone(first.labels),
-		capacity: maps.Clone(first.capacity), allocatable: amounts{}, volumeLimits: map[string]int32{},
+		capacity: maps.Clone(first.capacity), allocatable: amounts{}, volumeLimits: map[string]int32{}, slices: c.slicesOf(names),
 	}
 	most := amounts{}
 	for name := range d.capacity {

@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -13,6 +14,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 	"github.com/stowage-project/stowage/engine"
@@ -28,12 +31,12 @@ func offeringKey(instanceType, zone, capacityType string) string {
 	return instanceType + " " + zone + " " + cmp.Or(capacityType, "on-demand")
 }
 
-// request asks about the pods that exist, with the shunned offerings sold out.
-func (c *controller) request(w *world, shunned map[string]time.Time) *stowagev1.SolveRequest {
+// request asks about the pods that exist, with the shunned offerings sold out. A type that has devices goes among the objects.
+func (c *controller) request(w *world, shunned map[string]time.Time) (*stowagev1.SolveRequest, []runtime.Object) {
 	options := proto.CloneOf(c.Options)
 	options.Now, options.Timeout = timestamppb.New(w.now), durationpb.New(searchTimeout)
 	options.Injection, options.AllowSampleCatalogue = &stowagev1.InjectionOptions{Disabled: true}, false
-	request := &stowagev1.SolveRequest{Options: options}
+	request, objects := &stowagev1.SolveRequest{Options: options}, w.objects()
 	for _, t := range c.Catalogue {
 		sent := &stowagev1.InstanceType{
 			Name: t.Name, Labels: t.Labels, Capacity: spell(t.Capacity), Allocatable: spell(t.Allocatable), VolumeLimits: t.VolumeLimits, ZoneIds: t.ZoneIDs,
@@ -44,9 +47,28 @@ func (c *controller) request(w *world, shunned map[string]time.Time) *stowagev1.
 			}
 			sent.Offerings = append(sent.Offerings, &stowagev1.Offering{Zone: o.Zone, CapacityType: o.CapacityType, Price: o.Price, Available: o.Available})
 		}
-		request.InstanceTypes = append(request.InstanceTypes, sent)
+		if len(t.ResourceSlices) == 0 {
+			request.InstanceTypes = append(request.InstanceTypes, sent)
+		} else {
+			objects = append(objects, asManifest(sent, t.ResourceSlices))
+		}
 	}
-	return request
+	return request, objects
+}
+
+func asManifest(t *stowagev1.InstanceType, devices []resourcev1.ResourceSliceSpec) runtime.Object {
+	var offerings []fields
+	for _, o := range t.GetOfferings() {
+		offerings = append(offerings, fields{"zone": o.GetZone(), "capacityType": o.GetCapacityType(), "price": o.GetPrice(), "available": o.Available})
+	}
+	text, _ := json.Marshal(fields{ // all of it has been read from JSON
+		"apiVersion": "stowage.dev/v1", "kind": "InstanceType", "metadata": fields{"name": t.GetName(), "labels": t.GetLabels()},
+		"spec": fields{
+			"capacity": t.GetCapacity(), "allocatable": t.GetAllocatable(), "volumeLimits": t.GetVolumeLimits(), "zoneIDs": t.GetZoneIds(),
+			"offerings": offerings, "resourceSlices": devices,
+		},
+	})
+	return &runtime.Unknown{Raw: text}
 }
 
 func spell(list corev1.ResourceList) map[string]string {
@@ -60,9 +82,9 @@ func spell(list corev1.ResourceList) map[string]string {
 func (c *controller) solve(ctx context.Context, w *world, shunned map[string]time.Time, effort stowagev1.Effort) (*stowagev1.Plan, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	request := c.request(w, shunned)
+	request, objects := c.request(w, shunned)
 	request.Options.Effort = effort
-	plan, err := c.Solver.Solve(ctx, request, w.objects())
+	plan, err := c.Solver.Solve(ctx, request, objects)
 	if err != nil {
 		return nil, fmt.Errorf("solving: %w", err)
 	}
@@ -72,8 +94,9 @@ func (c *controller) solve(ctx context.Context, w *world, shunned map[string]tim
 func (c *controller) consolidate(ctx context.Context, w *world, shunned map[string]time.Time, maxNodes int) (*stowagev1.Consolidation, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	request := &stowagev1.ConsolidateRequest{Input: c.request(w, shunned), MoveCostPerHour: c.MoveCost, MaxNodes: int32(min(maxNodes, math.MaxInt32))}
-	answer, err := c.Solver.Consolidate(ctx, request, w.objects())
+	input, objects := c.request(w, shunned)
+	request := &stowagev1.ConsolidateRequest{Input: input, MoveCostPerHour: c.MoveCost, MaxNodes: int32(min(maxNodes, math.MaxInt32))}
+	answer, err := c.Solver.Consolidate(ctx, request, objects)
 	if err != nil {
 		return nil, fmt.Errorf("consolidating: %w", err)
 	}

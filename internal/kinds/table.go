@@ -42,6 +42,12 @@ var table = []*Kind{
 	row("RuntimeClass", "runtimeclasses.node.k8s.io", "v1", clusterScoped, read("handler overhead scheduling")),
 	row("PodDisruptionBudget", "poddisruptionbudgets.policy", "v1", Namespaced, disruptionBudget),
 
+	row("ResourceClaim", "resourceclaims.resource.k8s.io", "v1", Namespaced|Optional, deviceClaim, claimStatus),
+	row("ResourceClaimTemplate", "resourceclaimtemplates.resource.k8s.io", "v1", Namespaced|Optional, in("spec", deviceClaim)),
+	row("ResourceSlice", "resourceslices.resource.k8s.io", "v1", clusterScoped|Optional, read("spec")),
+	row("DeviceClass", "deviceclasses.resource.k8s.io", "v1", clusterScoped|Optional, in("spec", read("selectors extendedResourceName"), noBearing("config"))),
+	row("DeviceTaintRule", "devicetaintrules.resource.k8s.io", "v1", clusterScoped|Optional, read("spec"), noBearing("status")),
+
 	row("NodeClaim", "nodeclaims.karpenter.sh", "v1 v1beta1", clusterScoped, nodeClaim),
 	row("NodePool", "nodepools.karpenter.sh", "v1 v1beta1", clusterScoped, nodePool),
 	row("Provisioner", "provisioners.karpenter.sh", "v1alpha5", clusterScoped, provisioner),
@@ -86,7 +92,7 @@ var metadata = in("metadata",
 		stowage.dev/ karpenter.sh/ compatibility.karpenter.sh/ autoscaling.keda.sh/paused
 		cluster-autoscaler.kubernetes.io/safe-to-evict cluster-autoscaler.kubernetes.io/scale-down-disabled
 		autoscaling.x-k8s.io/provisioning-class-name capacity.cluster-autoscaler.kubernetes.io/ cluster.x-k8s.io/cluster- cluster.x-k8s.io/owner-
-		kubernetes.io/config.mirror controller.kubernetes.io/pod-deletion-cost deployment.kubernetes.io/revision
+		resource.kubernetes.io/pod-claim-name kubernetes.io/config.mirror controller.kubernetes.io/pod-deletion-cost deployment.kubernetes.io/revision
 		scheduling.k8s.io/group-name scheduling.volcano.sh/ volcano.sh/task-spec kueue.x-k8s.io/pod-group-
 		pv.kubernetes.io/bind-completed volume.kubernetes.io/selected-node volume.beta.kubernetes.io/storage-class
 		storageclass.kubernetes.io/is-default-class storageclass.beta.kubernetes.io/is-default-class
@@ -140,6 +146,14 @@ var (
 		in("spec.pd spec.tikv", read("replicas spareVolReplaceReplicas")),
 		in("status.pd status.tikv", read("volReplaceInProgress"), in("failureMembers.* failureStores.*", read("podName memberDeleted"))),
 		read("status.tidb.members.*.node"),
+	)
+)
+
+// Devices. A driver's configuration may hold anything.
+var (
+	deviceClaim = in("spec.devices", read("requests constraints"), noBearing("config"))
+	claimStatus = in("status",
+		read("reservedFor allocation.nodeSelector allocation.devices.results"), noBearing("devices allocation.devices.config allocation.allocationTimestamp"),
 	)
 )
 

@@ -24,7 +24,8 @@ var podSpec = all(
 	in("tolerations", read("key operator value effect tolerationSeconds")),
 	in("affinity", affinity),
 	in("volumes", sparse, volume),
-	unmodelled("schedulerName resourceClaims resources.claims"),
+	read("resourceClaims"), noBearing("resources.claims"), // a pod needs all of its claims, whichever containers use them
+	unmodelled("schedulerName"),
 	unmodelled("hostUsers"), // with hostNetwork, it needs a node that declares the feature
 	noBearing(`ephemeralContainers restartPolicy terminationGracePeriodSeconds readinessGates evictionResponders
 		serviceAccount serviceAccountName automountServiceAccountToken imagePullSecrets securityContext
@@ -34,7 +35,7 @@ var podSpec = all(
 )
 
 var container = all(
-	unmodelled("resources.claims"),
+	noBearing("resources.claims"),
 	unmodelled("restartPolicyRules volumeMounts.bindMountOptions"), // they need a node that declares the feature
 	in("volumeMounts", sparse, unmodelled("name")),
 	in("volumeMounts", noBearing("mountPath subPath subPathExpr readOnly recursiveReadOnly mountPropagation")),
@@ -80,7 +81,8 @@ var (
 var podStatus = all(
 	read("phase nominatedNodeName startTime resize"),
 	held,
-	unmodelled("resourceClaimStatuses extendedResourceClaimStatus nodeAllocatableResourceClaimStatuses"),
+	unmodelled("nodeAllocatableResourceClaimStatuses"),
+	noBearing("resourceClaimStatuses extendedResourceClaimStatus"), // the claims name their pods
 	noBearing("observedGeneration message reason qosClass hostIP hostIPs podIP podIPs ephemeralContainerStatuses volumeHealth"),
 	in("conditions",
 		onlyTypes("Ready PodScheduled PodResizePending PodResizeInProgress DisruptionTarget"),

@@ -67,6 +67,8 @@ const (
 	Reason_REASON_NOT_ADMITTED Reason = 19
 	// Of a rollout only: it waits for a pod that runs and is not ready.
 	Reason_REASON_NOT_READY Reason = 20
+	// The devices that it claims cannot be had.
+	Reason_REASON_DEVICE Reason = 21
 )
 
 // Enum value maps for Reason.
@@ -93,6 +95,7 @@ var (
 		18: "REASON_NODE_PRESSURE",
 		19: "REASON_NOT_ADMITTED",
 		20: "REASON_NOT_READY",
+		21: "REASON_DEVICE",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":            0,
@@ -116,6 +119,7 @@ var (
 		"REASON_NODE_PRESSURE":          18,
 		"REASON_NOT_ADMITTED":           19,
 		"REASON_NOT_READY":              20,
+		"REASON_DEVICE":                 21,
 	}
 )
 
@@ -180,7 +184,9 @@ type Plan struct {
 	// The same by namespace.
 	NamespaceCosts []*Cost `protobuf:"bytes,14,rep,name=namespace_costs,json=namespaceCosts,proto3" json:"namespace_costs,omitempty"`
 	// The node groups whose size it changes. In a consolidation's plan, the removals count too.
-	Groups        []*GroupResize `protobuf:"bytes,15,rep,name=groups,proto3" json:"groups,omitempty"`
+	Groups []*GroupResize `protobuf:"bytes,15,rep,name=groups,proto3" json:"groups,omitempty"`
+	// The devices that the planned pods are expected to get, if those of each machine arrive in this order.
+	Devices       []*DeviceGrant `protobuf:"bytes,16,rep,name=devices,proto3" json:"devices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -320,6 +326,104 @@ func (x *Plan) GetGroups() []*GroupResize {
 	return nil
 }
 
+func (x *Plan) GetDevices() []*DeviceGrant {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+// One device for one request of a pod's claim.
+type DeviceGrant struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pod. Of those that share a claim, the first to arrive.
+	Pod string `protobuf:"bytes,1,opt,name=pod,proto3" json:"pod,omitempty"`
+	// The claim, as the pod's spec.resourceClaims names it, or the extended resource.
+	Claim string `protobuf:"bytes,2,opt,name=claim,proto3" json:"claim,omitempty"`
+	// The request, or "request/alternative".
+	Request string `protobuf:"bytes,3,opt,name=request,proto3" json:"request,omitempty"`
+	// The device's driver.
+	Driver string `protobuf:"bytes,4,opt,name=driver,proto3" json:"driver,omitempty"`
+	// Its pool; empty on a machine that has yet to publish it.
+	Pool string `protobuf:"bytes,5,opt,name=pool,proto3" json:"pool,omitempty"`
+	// Its name.
+	Device        string `protobuf:"bytes,6,opt,name=device,proto3" json:"device,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceGrant) Reset() {
+	*x = DeviceGrant{}
+	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceGrant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceGrant) ProtoMessage() {}
+
+func (x *DeviceGrant) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceGrant.ProtoReflect.Descriptor instead.
+func (*DeviceGrant) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *DeviceGrant) GetPod() string {
+	if x != nil {
+		return x.Pod
+	}
+	return ""
+}
+
+func (x *DeviceGrant) GetClaim() string {
+	if x != nil {
+		return x.Claim
+	}
+	return ""
+}
+
+func (x *DeviceGrant) GetRequest() string {
+	if x != nil {
+		return x.Request
+	}
+	return ""
+}
+
+func (x *DeviceGrant) GetDriver() string {
+	if x != nil {
+		return x.Driver
+	}
+	return ""
+}
+
+func (x *DeviceGrant) GetPool() string {
+	if x != nil {
+		return x.Pool
+	}
+	return ""
+}
+
+func (x *DeviceGrant) GetDevice() string {
+	if x != nil {
+		return x.Device
+	}
+	return ""
+}
+
 // How a plan changes the size of a node group.
 type GroupResize struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -341,7 +445,7 @@ type GroupResize struct {
 
 func (x *GroupResize) Reset() {
 	*x = GroupResize{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	mi := &file_stowage_v1_plan_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -353,7 +457,7 @@ func (x *GroupResize) String() string {
 func (*GroupResize) ProtoMessage() {}
 
 func (x *GroupResize) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[1]
+	mi := &file_stowage_v1_plan_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -366,7 +470,7 @@ func (x *GroupResize) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupResize.ProtoReflect.Descriptor instead.
 func (*GroupResize) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{1}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *GroupResize) GetName() string {
@@ -428,7 +532,7 @@ type Cost struct {
 
 func (x *Cost) Reset() {
 	*x = Cost{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[2]
+	mi := &file_stowage_v1_plan_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -440,7 +544,7 @@ func (x *Cost) String() string {
 func (*Cost) ProtoMessage() {}
 
 func (x *Cost) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[2]
+	mi := &file_stowage_v1_plan_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -453,7 +557,7 @@ func (x *Cost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cost.ProtoReflect.Descriptor instead.
 func (*Cost) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{2}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Cost) GetNamespace() string {
@@ -499,7 +603,7 @@ type Nomination struct {
 
 func (x *Nomination) Reset() {
 	*x = Nomination{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[3]
+	mi := &file_stowage_v1_plan_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -511,7 +615,7 @@ func (x *Nomination) String() string {
 func (*Nomination) ProtoMessage() {}
 
 func (x *Nomination) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[3]
+	mi := &file_stowage_v1_plan_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -524,7 +628,7 @@ func (x *Nomination) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Nomination.ProtoReflect.Descriptor instead.
 func (*Nomination) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{3}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Nomination) GetNode() string {
@@ -584,7 +688,7 @@ type Machine struct {
 
 func (x *Machine) Reset() {
 	*x = Machine{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[4]
+	mi := &file_stowage_v1_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -596,7 +700,7 @@ func (x *Machine) String() string {
 func (*Machine) ProtoMessage() {}
 
 func (x *Machine) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[4]
+	mi := &file_stowage_v1_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -609,7 +713,7 @@ func (x *Machine) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Machine.ProtoReflect.Descriptor instead.
 func (*Machine) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{4}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Machine) GetName() string {
@@ -718,7 +822,7 @@ type Alternative struct {
 
 func (x *Alternative) Reset() {
 	*x = Alternative{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[5]
+	mi := &file_stowage_v1_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -730,7 +834,7 @@ func (x *Alternative) String() string {
 func (*Alternative) ProtoMessage() {}
 
 func (x *Alternative) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[5]
+	mi := &file_stowage_v1_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -743,7 +847,7 @@ func (x *Alternative) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alternative.ProtoReflect.Descriptor instead.
 func (*Alternative) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{5}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Alternative) GetInstanceType() string {
@@ -786,7 +890,7 @@ type WorkloadShare struct {
 
 func (x *WorkloadShare) Reset() {
 	*x = WorkloadShare{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[6]
+	mi := &file_stowage_v1_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -798,7 +902,7 @@ func (x *WorkloadShare) String() string {
 func (*WorkloadShare) ProtoMessage() {}
 
 func (x *WorkloadShare) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[6]
+	mi := &file_stowage_v1_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -811,7 +915,7 @@ func (x *WorkloadShare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkloadShare.ProtoReflect.Descriptor instead.
 func (*WorkloadShare) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{6}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *WorkloadShare) GetNamespace() string {
@@ -866,7 +970,7 @@ type PodError struct {
 
 func (x *PodError) Reset() {
 	*x = PodError{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[7]
+	mi := &file_stowage_v1_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -878,7 +982,7 @@ func (x *PodError) String() string {
 func (*PodError) ProtoMessage() {}
 
 func (x *PodError) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[7]
+	mi := &file_stowage_v1_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -891,7 +995,7 @@ func (x *PodError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodError.ProtoReflect.Descriptor instead.
 func (*PodError) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{7}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PodError) GetPod() string {
@@ -939,7 +1043,7 @@ type Diagnosis struct {
 
 func (x *Diagnosis) Reset() {
 	*x = Diagnosis{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[8]
+	mi := &file_stowage_v1_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -951,7 +1055,7 @@ func (x *Diagnosis) String() string {
 func (*Diagnosis) ProtoMessage() {}
 
 func (x *Diagnosis) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[8]
+	mi := &file_stowage_v1_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -964,7 +1068,7 @@ func (x *Diagnosis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diagnosis.ProtoReflect.Descriptor instead.
 func (*Diagnosis) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{8}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Diagnosis) GetId() int32 {
@@ -1010,7 +1114,7 @@ type ProvisionerVerdict struct {
 
 func (x *ProvisionerVerdict) Reset() {
 	*x = ProvisionerVerdict{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[9]
+	mi := &file_stowage_v1_plan_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1126,7 @@ func (x *ProvisionerVerdict) String() string {
 func (*ProvisionerVerdict) ProtoMessage() {}
 
 func (x *ProvisionerVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[9]
+	mi := &file_stowage_v1_plan_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1139,7 @@ func (x *ProvisionerVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProvisionerVerdict.ProtoReflect.Descriptor instead.
 func (*ProvisionerVerdict) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{9}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ProvisionerVerdict) GetProvisioner() string {
@@ -1076,7 +1180,7 @@ type NodeVerdict struct {
 
 func (x *NodeVerdict) Reset() {
 	*x = NodeVerdict{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[10]
+	mi := &file_stowage_v1_plan_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1088,7 +1192,7 @@ func (x *NodeVerdict) String() string {
 func (*NodeVerdict) ProtoMessage() {}
 
 func (x *NodeVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[10]
+	mi := &file_stowage_v1_plan_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1101,7 +1205,7 @@ func (x *NodeVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeVerdict.ProtoReflect.Descriptor instead.
 func (*NodeVerdict) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{10}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *NodeVerdict) GetReason() Reason {
@@ -1145,7 +1249,7 @@ type Eviction struct {
 
 func (x *Eviction) Reset() {
 	*x = Eviction{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[11]
+	mi := &file_stowage_v1_plan_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1157,7 +1261,7 @@ func (x *Eviction) String() string {
 func (*Eviction) ProtoMessage() {}
 
 func (x *Eviction) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[11]
+	mi := &file_stowage_v1_plan_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1170,7 +1274,7 @@ func (x *Eviction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Eviction.ProtoReflect.Descriptor instead.
 func (*Eviction) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{11}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Eviction) GetPod() string {
@@ -1200,7 +1304,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[12]
+	mi := &file_stowage_v1_plan_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1212,7 +1316,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[12]
+	mi := &file_stowage_v1_plan_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1225,7 +1329,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{12}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Warning) GetCode() string {
@@ -1255,7 +1359,7 @@ type Relaxation struct {
 
 func (x *Relaxation) Reset() {
 	*x = Relaxation{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[13]
+	mi := &file_stowage_v1_plan_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1267,7 +1371,7 @@ func (x *Relaxation) String() string {
 func (*Relaxation) ProtoMessage() {}
 
 func (x *Relaxation) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[13]
+	mi := &file_stowage_v1_plan_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1280,7 +1384,7 @@ func (x *Relaxation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Relaxation.ProtoReflect.Descriptor instead.
 func (*Relaxation) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{13}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Relaxation) GetPod() string {
@@ -1310,7 +1414,7 @@ type Injection struct {
 
 func (x *Injection) Reset() {
 	*x = Injection{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[14]
+	mi := &file_stowage_v1_plan_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1322,7 +1426,7 @@ func (x *Injection) String() string {
 func (*Injection) ProtoMessage() {}
 
 func (x *Injection) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[14]
+	mi := &file_stowage_v1_plan_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1335,7 +1439,7 @@ func (x *Injection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Injection.ProtoReflect.Descriptor instead.
 func (*Injection) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{14}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Injection) GetController() string {
@@ -1369,7 +1473,7 @@ type HeadroomResult struct {
 
 func (x *HeadroomResult) Reset() {
 	*x = HeadroomResult{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[15]
+	mi := &file_stowage_v1_plan_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1381,7 +1485,7 @@ func (x *HeadroomResult) String() string {
 func (*HeadroomResult) ProtoMessage() {}
 
 func (x *HeadroomResult) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[15]
+	mi := &file_stowage_v1_plan_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1394,7 +1498,7 @@ func (x *HeadroomResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeadroomResult.ProtoReflect.Descriptor instead.
 func (*HeadroomResult) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{15}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *HeadroomResult) GetName() string {
@@ -1447,7 +1551,7 @@ type Exposure struct {
 
 func (x *Exposure) Reset() {
 	*x = Exposure{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[16]
+	mi := &file_stowage_v1_plan_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1563,7 @@ func (x *Exposure) String() string {
 func (*Exposure) ProtoMessage() {}
 
 func (x *Exposure) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[16]
+	mi := &file_stowage_v1_plan_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1576,7 @@ func (x *Exposure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exposure.ProtoReflect.Descriptor instead.
 func (*Exposure) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{16}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Exposure) GetNamespace() string {
@@ -1536,7 +1640,7 @@ type ExposureCounts struct {
 
 func (x *ExposureCounts) Reset() {
 	*x = ExposureCounts{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[17]
+	mi := &file_stowage_v1_plan_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1548,7 +1652,7 @@ func (x *ExposureCounts) String() string {
 func (*ExposureCounts) ProtoMessage() {}
 
 func (x *ExposureCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[17]
+	mi := &file_stowage_v1_plan_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1561,7 +1665,7 @@ func (x *ExposureCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExposureCounts.ProtoReflect.Descriptor instead.
 func (*ExposureCounts) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{17}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ExposureCounts) GetSingle() int32 {
@@ -1628,7 +1732,7 @@ type Summary struct {
 
 func (x *Summary) Reset() {
 	*x = Summary{}
-	mi := &file_stowage_v1_plan_proto_msgTypes[18]
+	mi := &file_stowage_v1_plan_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1640,7 +1744,7 @@ func (x *Summary) String() string {
 func (*Summary) ProtoMessage() {}
 
 func (x *Summary) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_plan_proto_msgTypes[18]
+	mi := &file_stowage_v1_plan_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1653,7 +1757,7 @@ func (x *Summary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Summary.ProtoReflect.Descriptor instead.
 func (*Summary) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{18}
+	return file_stowage_v1_plan_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Summary) GetPricePerHour() float64 {
@@ -1731,7 +1835,7 @@ var File_stowage_v1_plan_proto protoreflect.FileDescriptor
 const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\n" +
 	"\x15stowage/v1/plan.proto\x12\n" +
-	"stowage.v1\x1a\x1astowage/v1/catalogue.proto\"\xa7\x06\n" +
+	"stowage.v1\x1a\x1astowage/v1/catalogue.proto\"\xda\x06\n" +
 	"\x04Plan\x128\n" +
 	"\vnominations\x18\x01 \x03(\v2\x16.stowage.v1.NominationR\vnominations\x12/\n" +
 	"\bmachines\x18\x02 \x03(\v2\x13.stowage.v1.MachineR\bmachines\x12,\n" +
@@ -1750,7 +1854,15 @@ const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\texposures\x18\f \x03(\v2\x14.stowage.v1.ExposureR\texposures\x127\n" +
 	"\x0eworkload_costs\x18\r \x03(\v2\x10.stowage.v1.CostR\rworkloadCosts\x129\n" +
 	"\x0fnamespace_costs\x18\x0e \x03(\v2\x10.stowage.v1.CostR\x0enamespaceCosts\x12/\n" +
-	"\x06groups\x18\x0f \x03(\v2\x17.stowage.v1.GroupResizeR\x06groups\"\xaf\x01\n" +
+	"\x06groups\x18\x0f \x03(\v2\x17.stowage.v1.GroupResizeR\x06groups\x121\n" +
+	"\adevices\x18\x10 \x03(\v2\x17.stowage.v1.DeviceGrantR\adevices\"\x93\x01\n" +
+	"\vDeviceGrant\x12\x10\n" +
+	"\x03pod\x18\x01 \x01(\tR\x03pod\x12\x14\n" +
+	"\x05claim\x18\x02 \x01(\tR\x05claim\x12\x18\n" +
+	"\arequest\x18\x03 \x01(\tR\arequest\x12\x16\n" +
+	"\x06driver\x18\x04 \x01(\tR\x06driver\x12\x12\n" +
+	"\x04pool\x18\x05 \x01(\tR\x04pool\x12\x16\n" +
+	"\x06device\x18\x06 \x01(\tR\x06device\"\xaf\x01\n" +
 	"\vGroupResize\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1b\n" +
@@ -1872,7 +1984,7 @@ const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\bmachines\x18\b \x01(\x05R\bmachines\x126\n" +
 	"\bexposure\x18\t \x01(\v2\x1a.stowage.v1.ExposureCountsR\bexposure\x126\n" +
 	"\x18max_share_price_per_hour\x18\n" +
-	" \x01(\x01R\x14maxSharePricePerHour*\x83\x04\n" +
+	" \x01(\x01R\x14maxSharePricePerHour*\x96\x04\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dREASON_INSUFFICIENT_RESOURCES\x10\x01\x12\x18\n" +
@@ -1895,7 +2007,8 @@ const file_stowage_v1_plan_proto_rawDesc = "" +
 	"\x16REASON_NOTHING_OFFERED\x10\x11\x12\x18\n" +
 	"\x14REASON_NODE_PRESSURE\x10\x12\x12\x17\n" +
 	"\x13REASON_NOT_ADMITTED\x10\x13\x12\x14\n" +
-	"\x10REASON_NOT_READY\x10\x14B=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3"
+	"\x10REASON_NOT_READY\x10\x14\x12\x11\n" +
+	"\rREASON_DEVICE\x10\x15B=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3"
 
 var (
 	file_stowage_v1_plan_proto_rawDescOnce sync.Once
@@ -1910,68 +2023,70 @@ func file_stowage_v1_plan_proto_rawDescGZIP() []byte {
 }
 
 var file_stowage_v1_plan_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stowage_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_stowage_v1_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_stowage_v1_plan_proto_goTypes = []any{
 	(Reason)(0),                // 0: stowage.v1.Reason
 	(*Plan)(nil),               // 1: stowage.v1.Plan
-	(*GroupResize)(nil),        // 2: stowage.v1.GroupResize
-	(*Cost)(nil),               // 3: stowage.v1.Cost
-	(*Nomination)(nil),         // 4: stowage.v1.Nomination
-	(*Machine)(nil),            // 5: stowage.v1.Machine
-	(*Alternative)(nil),        // 6: stowage.v1.Alternative
-	(*WorkloadShare)(nil),      // 7: stowage.v1.WorkloadShare
-	(*PodError)(nil),           // 8: stowage.v1.PodError
-	(*Diagnosis)(nil),          // 9: stowage.v1.Diagnosis
-	(*ProvisionerVerdict)(nil), // 10: stowage.v1.ProvisionerVerdict
-	(*NodeVerdict)(nil),        // 11: stowage.v1.NodeVerdict
-	(*Eviction)(nil),           // 12: stowage.v1.Eviction
-	(*Warning)(nil),            // 13: stowage.v1.Warning
-	(*Relaxation)(nil),         // 14: stowage.v1.Relaxation
-	(*Injection)(nil),          // 15: stowage.v1.Injection
-	(*HeadroomResult)(nil),     // 16: stowage.v1.HeadroomResult
-	(*Exposure)(nil),           // 17: stowage.v1.Exposure
-	(*ExposureCounts)(nil),     // 18: stowage.v1.ExposureCounts
-	(*Summary)(nil),            // 19: stowage.v1.Summary
-	nil,                        // 20: stowage.v1.Machine.LabelsEntry
-	nil,                        // 21: stowage.v1.Machine.AllocatableEntry
-	nil,                        // 22: stowage.v1.Machine.RequestedEntry
-	nil,                        // 23: stowage.v1.WorkloadShare.RequestsEntry
-	(*Provisioner)(nil),        // 24: stowage.v1.Provisioner
+	(*DeviceGrant)(nil),        // 2: stowage.v1.DeviceGrant
+	(*GroupResize)(nil),        // 3: stowage.v1.GroupResize
+	(*Cost)(nil),               // 4: stowage.v1.Cost
+	(*Nomination)(nil),         // 5: stowage.v1.Nomination
+	(*Machine)(nil),            // 6: stowage.v1.Machine
+	(*Alternative)(nil),        // 7: stowage.v1.Alternative
+	(*WorkloadShare)(nil),      // 8: stowage.v1.WorkloadShare
+	(*PodError)(nil),           // 9: stowage.v1.PodError
+	(*Diagnosis)(nil),          // 10: stowage.v1.Diagnosis
+	(*ProvisionerVerdict)(nil), // 11: stowage.v1.ProvisionerVerdict
+	(*NodeVerdict)(nil),        // 12: stowage.v1.NodeVerdict
+	(*Eviction)(nil),           // 13: stowage.v1.Eviction
+	(*Warning)(nil),            // 14: stowage.v1.Warning
+	(*Relaxation)(nil),         // 15: stowage.v1.Relaxation
+	(*Injection)(nil),          // 16: stowage.v1.Injection
+	(*HeadroomResult)(nil),     // 17: stowage.v1.HeadroomResult
+	(*Exposure)(nil),           // 18: stowage.v1.Exposure
+	(*ExposureCounts)(nil),     // 19: stowage.v1.ExposureCounts
+	(*Summary)(nil),            // 20: stowage.v1.Summary
+	nil,                        // 21: stowage.v1.Machine.LabelsEntry
+	nil,                        // 22: stowage.v1.Machine.AllocatableEntry
+	nil,                        // 23: stowage.v1.Machine.RequestedEntry
+	nil,                        // 24: stowage.v1.WorkloadShare.RequestsEntry
+	(*Provisioner)(nil),        // 25: stowage.v1.Provisioner
 }
 var file_stowage_v1_plan_proto_depIdxs = []int32{
-	4,  // 0: stowage.v1.Plan.nominations:type_name -> stowage.v1.Nomination
-	5,  // 1: stowage.v1.Plan.machines:type_name -> stowage.v1.Machine
-	8,  // 2: stowage.v1.Plan.errors:type_name -> stowage.v1.PodError
-	12, // 3: stowage.v1.Plan.evictions:type_name -> stowage.v1.Eviction
-	13, // 4: stowage.v1.Plan.warnings:type_name -> stowage.v1.Warning
-	19, // 5: stowage.v1.Plan.summary:type_name -> stowage.v1.Summary
-	9,  // 6: stowage.v1.Plan.diagnoses:type_name -> stowage.v1.Diagnosis
-	14, // 7: stowage.v1.Plan.relaxations:type_name -> stowage.v1.Relaxation
-	15, // 8: stowage.v1.Plan.injections:type_name -> stowage.v1.Injection
-	16, // 9: stowage.v1.Plan.headroom:type_name -> stowage.v1.HeadroomResult
-	24, // 10: stowage.v1.Plan.provisioners:type_name -> stowage.v1.Provisioner
-	17, // 11: stowage.v1.Plan.exposures:type_name -> stowage.v1.Exposure
-	3,  // 12: stowage.v1.Plan.workload_costs:type_name -> stowage.v1.Cost
-	3,  // 13: stowage.v1.Plan.namespace_costs:type_name -> stowage.v1.Cost
-	2,  // 14: stowage.v1.Plan.groups:type_name -> stowage.v1.GroupResize
-	7,  // 15: stowage.v1.Nomination.workloads:type_name -> stowage.v1.WorkloadShare
-	20, // 16: stowage.v1.Machine.labels:type_name -> stowage.v1.Machine.LabelsEntry
-	6,  // 17: stowage.v1.Machine.alternatives:type_name -> stowage.v1.Alternative
-	21, // 18: stowage.v1.Machine.allocatable:type_name -> stowage.v1.Machine.AllocatableEntry
-	22, // 19: stowage.v1.Machine.requested:type_name -> stowage.v1.Machine.RequestedEntry
-	7,  // 20: stowage.v1.Machine.workloads:type_name -> stowage.v1.WorkloadShare
-	23, // 21: stowage.v1.WorkloadShare.requests:type_name -> stowage.v1.WorkloadShare.RequestsEntry
-	0,  // 22: stowage.v1.PodError.reason:type_name -> stowage.v1.Reason
-	10, // 23: stowage.v1.Diagnosis.provisioners:type_name -> stowage.v1.ProvisionerVerdict
-	11, // 24: stowage.v1.Diagnosis.nodes:type_name -> stowage.v1.NodeVerdict
-	0,  // 25: stowage.v1.ProvisionerVerdict.reason:type_name -> stowage.v1.Reason
-	0,  // 26: stowage.v1.NodeVerdict.reason:type_name -> stowage.v1.Reason
-	18, // 27: stowage.v1.Summary.exposure:type_name -> stowage.v1.ExposureCounts
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	5,  // 0: stowage.v1.Plan.nominations:type_name -> stowage.v1.Nomination
+	6,  // 1: stowage.v1.Plan.machines:type_name -> stowage.v1.Machine
+	9,  // 2: stowage.v1.Plan.errors:type_name -> stowage.v1.PodError
+	13, // 3: stowage.v1.Plan.evictions:type_name -> stowage.v1.Eviction
+	14, // 4: stowage.v1.Plan.warnings:type_name -> stowage.v1.Warning
+	20, // 5: stowage.v1.Plan.summary:type_name -> stowage.v1.Summary
+	10, // 6: stowage.v1.Plan.diagnoses:type_name -> stowage.v1.Diagnosis
+	15, // 7: stowage.v1.Plan.relaxations:type_name -> stowage.v1.Relaxation
+	16, // 8: stowage.v1.Plan.injections:type_name -> stowage.v1.Injection
+	17, // 9: stowage.v1.Plan.headroom:type_name -> stowage.v1.HeadroomResult
+	25, // 10: stowage.v1.Plan.provisioners:type_name -> stowage.v1.Provisioner
+	18, // 11: stowage.v1.Plan.exposures:type_name -> stowage.v1.Exposure
+	4,  // 12: stowage.v1.Plan.workload_costs:type_name -> stowage.v1.Cost
+	4,  // 13: stowage.v1.Plan.namespace_costs:type_name -> stowage.v1.Cost
+	3,  // 14: stowage.v1.Plan.groups:type_name -> stowage.v1.GroupResize
+	2,  // 15: stowage.v1.Plan.devices:type_name -> stowage.v1.DeviceGrant
+	8,  // 16: stowage.v1.Nomination.workloads:type_name -> stowage.v1.WorkloadShare
+	21, // 17: stowage.v1.Machine.labels:type_name -> stowage.v1.Machine.LabelsEntry
+	7,  // 18: stowage.v1.Machine.alternatives:type_name -> stowage.v1.Alternative
+	22, // 19: stowage.v1.Machine.allocatable:type_name -> stowage.v1.Machine.AllocatableEntry
+	23, // 20: stowage.v1.Machine.requested:type_name -> stowage.v1.Machine.RequestedEntry
+	8,  // 21: stowage.v1.Machine.workloads:type_name -> stowage.v1.WorkloadShare
+	24, // 22: stowage.v1.WorkloadShare.requests:type_name -> stowage.v1.WorkloadShare.RequestsEntry
+	0,  // 23: stowage.v1.PodError.reason:type_name -> stowage.v1.Reason
+	11, // 24: stowage.v1.Diagnosis.provisioners:type_name -> stowage.v1.ProvisionerVerdict
+	12, // 25: stowage.v1.Diagnosis.nodes:type_name -> stowage.v1.NodeVerdict
+	0,  // 26: stowage.v1.ProvisionerVerdict.reason:type_name -> stowage.v1.Reason
+	0,  // 27: stowage.v1.NodeVerdict.reason:type_name -> stowage.v1.Reason
+	19, // 28: stowage.v1.Summary.exposure:type_name -> stowage.v1.ExposureCounts
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_plan_proto_init() }
@@ -1980,14 +2095,14 @@ func file_stowage_v1_plan_proto_init() {
 		return
 	}
 	file_stowage_v1_catalogue_proto_init()
-	file_stowage_v1_plan_proto_msgTypes[1].OneofWrappers = []any{}
+	file_stowage_v1_plan_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_plan_proto_rawDesc), len(file_stowage_v1_plan_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   23,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

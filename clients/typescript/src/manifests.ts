@@ -27,6 +27,11 @@ const groups: Partial<Record<string, string>> = {
   CSIDriver: "storage.k8s.io/",
   CSIStorageCapacity: "storage.k8s.io/",
   CSINode: "storage.k8s.io/",
+  DeviceClass: "resource.k8s.io/",
+  DeviceTaintRule: "resource.k8s.io/",
+  ResourceClaim: "resource.k8s.io/",
+  ResourceClaimTemplate: "resource.k8s.io/",
+  ResourceSlice: "resource.k8s.io/",
   StorageClass: "storage.k8s.io/",
 };
 

@@ -56,6 +56,7 @@ type Result struct {
 	offers      []catalogue.Offer
 	daemons     []*workload.Daemon
 	daemonSites []model.Set
+	granting    *granting
 }
 
 // A SpareClass answers a request for spares.
@@ -90,6 +91,7 @@ func Compile(objects *intake.Inventory, options Options) (*Result, error) {
 	r := &Result{
 		OneMore: pods.OneMore, Injections: pods.Injections, Pools: offered.Pools, Taken: cluster.Taken,
 		offers: formed.Index.Offers, Asked: in.Asked, Types: offered.Types, daemons: pods.Daemons, daemonSites: formed.DaemonSites,
+		granting: newGranting(pods, formed.Rules),
 	}
 	if options.Detailed {
 		r.Detail = &Detail{pods, cluster, formed.Of, formed.DaemonSites}

@@ -9,6 +9,9 @@ import (
 // Holds reports whether some pod on the host holds a token.
 func (h *Host) Holds(t model.Token) bool { return slices.Contains(h.held, t) }
 
+// Held returns the tokens on the host, each once for each holder. The caller only reads them.
+func (h *Host) Held() []model.Token { return h.held }
+
 // HasChosen reports whether some pod on the host has a token that was chosen for it.
 func (h *Host) HasChosen() bool { return len(h.chosen) > 0 }
 

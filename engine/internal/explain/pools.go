@@ -47,7 +47,7 @@ func (e *Explainer) screen(p *model.Profile, sites model.Set) screening {
 func screenVerdict(s *model.Screen, roomy bool) Verdict {
 	v := Verdict{Reason: s.Reason, Text: s.Text, stage: stageLabels}
 	switch {
-	case s.Reason == model.Volume:
+	case s.Reason == model.Volume, s.Reason == model.Device:
 		v.stage = stageReach
 	case s.Reason == model.NodeAffinity:
 	case roomy:

@@ -48,5 +48,8 @@ func resourceReason(name string) model.Reason {
 	if strings.HasPrefix(name, model.AttachmentPrefix) {
 		return model.Volume
 	}
+	if strings.HasPrefix(name, model.DevicePrefix) {
+		return model.Device
+	}
 	return model.Resources
 }

@@ -39,6 +39,7 @@ const (
 	WarnNotReplaced     = "NOT_REPLACED"
 	WarnEmptySide       = "EMPTY_SIDE"
 	WarnNodeGroup       = "NODE_GROUP"
+	WarnDevices         = "DEVICES"
 	WarnEstimated       = "ESTIMATED"
 )
 

@@ -44,8 +44,4 @@ func (in *Intake) warnOfDevices(p *Pod, status *corev1.PodStatus) {
 		in.store.Warn(WarnNotModelled, "Pod %s/%s: status.nodeAllocatableResourceClaimStatuses: is not modelled, "+
 			"so what its devices take of the node counts as free", p.Namespace, p.Workload())
 	}
-	if status.ExtendedResourceClaimStatus != nil && !p.Finished() {
-		in.store.Warn(WarnNotModelled, "Pod %s/%s: status.extendedResourceClaimStatus: is not modelled, "+
-			"so an extended resource that DRA supplies counts only where a node lists it", p.Namespace, p.Workload())
-	}
 }

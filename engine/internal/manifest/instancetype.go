@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/manifest/finding"
 )
@@ -11,11 +12,12 @@ import (
 type instanceTypeManifest struct {
 	manifestHead
 	Spec struct {
-		Capacity     corev1.ResourceList `json:"capacity"`
-		Allocatable  corev1.ResourceList `json:"allocatable"`
-		VolumeLimits map[string]int32    `json:"volumeLimits"`
-		ZoneIDs      map[string]string   `json:"zoneIDs"`
-		Offerings    []struct {
+		Capacity       corev1.ResourceList            `json:"capacity"`
+		Allocatable    corev1.ResourceList            `json:"allocatable"`
+		VolumeLimits   map[string]int32               `json:"volumeLimits"`
+		ZoneIDs        map[string]string              `json:"zoneIDs"`
+		ResourceSlices []resourcev1.ResourceSliceSpec `json:"resourceSlices"`
+		Offerings      []struct {
 			Zone         string   `json:"zone"`
 			CapacityType string   `json:"capacityType"`
 			Price        *float64 `json:"price"`
@@ -28,6 +30,7 @@ func (m *instanceTypeManifest) convert(_ typeMeta, f *finding.List) any {
 	it := &InstanceType{
 		Name: m.Metadata.Name, Labels: m.Metadata.Labels,
 		Capacity: m.Spec.Capacity, Allocatable: m.Spec.Allocatable, VolumeLimits: m.Spec.VolumeLimits, ZoneIDs: m.Spec.ZoneIDs,
+		ResourceSlices: m.Spec.ResourceSlices,
 	}
 	for i, o := range m.Spec.Offerings {
 		if o.Price == nil { // taken for 0, it would win every plan

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,6 +75,11 @@ var wireTypes = map[string]reflect.Type{
 	"PriorityClass":         reflect.TypeFor[schedulingv1.PriorityClass](),
 	"RuntimeClass":          reflect.TypeFor[nodev1.RuntimeClass](),
 	"PodDisruptionBudget":   reflect.TypeFor[policyv1.PodDisruptionBudget](),
+	"DeviceClass":           reflect.TypeFor[resourcev1.DeviceClass](),
+	"DeviceTaintRule":       reflect.TypeFor[resourcev1.DeviceTaintRule](),
+	"ResourceSlice":         reflect.TypeFor[resourcev1.ResourceSlice](),
+	"ResourceClaim":         reflect.TypeFor[resourcev1.ResourceClaim](),
+	"ResourceClaimTemplate": reflect.TypeFor[resourcev1.ResourceClaimTemplate](),
 
 	"PodTemplate":         reflect.TypeFor[corev1.PodTemplate](),
 	"ConfigMap":           reflect.TypeFor[statusManifest](),

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/manifest/bind"
@@ -95,7 +96,9 @@ type InstanceType struct {
 	Allocatable  corev1.ResourceList // empty means Capacity
 	VolumeLimits map[string]int32    // attachments by CSI driver
 	Offerings    []Offering
-	ZoneIDs      map[string]string // the value of topology.k8s.aws/zone-id, by zone
+	// ResourceSlices are a new machine's devices. They name no node and no pool.
+	ResourceSlices []resourcev1.ResourceSliceSpec
+	ZoneIDs        map[string]string // the value of topology.k8s.aws/zone-id, by zone
 }
 
 // An Offering is one way to buy an instance type.

@@ -59,6 +59,7 @@ const (
 	Deadline
 	NothingOffered
 	NotAdmitted
+	Device
 )
 
 // A Screen is a rule whose verdict on a site never changes.

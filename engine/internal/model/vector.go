@@ -24,6 +24,9 @@ const Unlimited = int64(1) << 40
 // AttachmentPrefix begins the name of the resource that counts a CSI driver's attached volumes.
 const AttachmentPrefix = "volumes of "
 
+// DevicePrefix begins the name of a resource that measures the devices which pods claim.
+const DevicePrefix = "device(s) "
+
 // InBytes reports whether a resource is counted in bytes.
 func InBytes(resource string) bool {
 	return resource == "memory" || resource == "ephemeral-storage" || strings.HasPrefix(resource, "hugepages-")

@@ -94,7 +94,7 @@ func (f *finder) machine(g *group, models []*corev1.Node) (m manifest.InstanceTy
 		m.Capacity, m.Allocatable = withPods(g.Capacity), withPods(g.Allocatable)
 	}
 	if t := f.typeNamed(m.Name); t != nil {
-		if m.VolumeLimits = t.VolumeLimits; len(m.Capacity)+len(m.Allocatable) == 0 {
+		if m.VolumeLimits, m.ResourceSlices = t.VolumeLimits, t.ResourceSlices; len(m.Capacity)+len(m.Allocatable) == 0 {
 			m.Capacity, m.Allocatable = t.Capacity, t.Allocatable
 		}
 		if len(models) == 0 {

@@ -65,6 +65,7 @@ func All(in *Input) []classes.Rule {
 		tolerance.rule(in),
 		outage(),
 		nodeConditions(in),
+		deviceClaims(in),
 		podAffinity(peers),
 		podAntiAffinity(peers),
 		topologySpread(peers, selection, tolerance),

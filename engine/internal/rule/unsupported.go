@@ -18,9 +18,6 @@ func unsupported() classes.Rule {
 }
 
 func unmodelled(s *corev1.PodSpec) string {
-	if len(s.ResourceClaims) > 0 {
-		return "dynamic resource claims (spec.resourceClaims)"
-	}
 	for i := range s.Volumes {
 		// kube-scheduler has conflict and attach rules for these.
 		switch v := &s.Volumes[i].VolumeSource; {

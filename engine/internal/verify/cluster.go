@@ -17,6 +17,7 @@ type cluster struct {
 	admission *admission
 	catalogue *catalogue
 	storage   *storage
+	hardware  *hardware
 
 	hosts      []*host // without drained ones
 	hostByName map[string]*host
@@ -44,7 +45,7 @@ func (in *input) namespaceLabels() map[string]map[string]string {
 func readCluster(objects []manifest.Object, opts Options) *cluster {
 	in := sortInput(objects)
 	c := &cluster{
-		opts: opts, in: in, admission: newAdmission(in), catalogue: newCatalogue(in), storage: newStorage(in),
+		opts: opts, in: in, admission: newAdmission(in), catalogue: newCatalogue(in), storage: newStorage(in), hardware: newHardware(in),
 		namespaces: in.namespaceLabels(), podByKey: make(map[string]*pod, len(in.pods)),
 	}
 	for _, o := range objects {

@@ -19,7 +19,8 @@ func (c *cluster) checkHost(h *host, r *Report) {
 			r.blame(p)
 		}
 	}
-	checkResources(h, r)
+	c.checkResources(h, r)
+	c.checkDevices(h, r)
 	checkPorts(h, r)
 	before := len(r.Violations)
 	c.storage.checkAttachLimits(h, r)
@@ -37,9 +38,6 @@ func (c *cluster) checkPodOnHost(p *pod, h *host, r *Report) {
 	}
 	if why := c.limitRangeRefusal(p); why != "" {
 		r.add(RuleAdmission, "%s on %s: %s", p.key, h.name, why)
-	}
-	if len(p.Spec.ResourceClaims) > 0 {
-		r.add(RuleUnsupported, "%s on %s: nothing shows that its resource claims can be met", p.key, h.name)
 	}
 	if h.offering != nil && p.Annotations[manifest.ProvisioningClassAnnotation] == manifest.CheckCapacityClass {
 		r.add(RuleProvisioner, "%s on %s: its provisioning class launches nothing", p.key, h.name)
@@ -82,10 +80,10 @@ func totalRequests(lists ...[]*pod) amounts {
 
 // checkResources minds only what planned pods ask for: kube-scheduler lets a pod onto a node that is
 // overcommitted in something else.
-func checkResources(h *host, r *Report) {
+func (c *cluster) checkResources(h *host, r *Report) {
 	running, planned := totalRequests(h.running), totalRequests(h.planned)
 	for _, name := range planned.names() {
-		if planned[name] > h.allocatable[name]-running[name] {
+		if planned[name] > h.allocatable[name]-running[name] && c.hardware.backer(h, name) == nil {
 			r.add(RuleResources, "%s: %s %s planned and %s running, with %s allocatable",
 				h.name, show(name, planned[name]), name, show(name, running[name]), show(name, h.allocatable[name]))
 			room := h.allocatable[name] - running[name]

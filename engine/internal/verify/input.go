@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,11 @@ type input struct {
 	priorityClasses []*schedulingv1.PriorityClass
 	runtimeClasses  []*nodev1.RuntimeClass
 	budgets         []*policyv1.PodDisruptionBudget
+	deviceClasses   []*resourcev1.DeviceClass
+	taintRules      []*resourcev1.DeviceTaintRule
+	slices          []*resourcev1.ResourceSlice
+	deviceClaims    []*resourcev1.ResourceClaim
+	claimTemplates  []*resourcev1.ResourceClaimTemplate
 
 	pools         []*manifest.NodePool
 	instanceTypes []*manifest.InstanceType
@@ -71,6 +77,11 @@ func sortInput(objects []manifest.Object) *input {
 		priorityClasses: kubernetes[*schedulingv1.PriorityClass](objects),
 		runtimeClasses:  kubernetes[*nodev1.RuntimeClass](objects),
 		budgets:         kubernetes[*policyv1.PodDisruptionBudget](objects),
+		deviceClasses:   kubernetes[*resourcev1.DeviceClass](objects),
+		taintRules:      kubernetes[*resourcev1.DeviceTaintRule](objects),
+		slices:          kubernetes[*resourcev1.ResourceSlice](objects),
+		deviceClaims:    kubernetes[*resourcev1.ResourceClaim](objects),
+		claimTemplates:  kubernetes[*resourcev1.ResourceClaimTemplate](objects),
 
 		pools:         ofType(objects, func(p *manifest.NodePool) string { return p.Name }),
 		instanceTypes: ofType(objects, func(t *manifest.InstanceType) string { return t.Name }),

@@ -39,11 +39,15 @@ type Plan struct {
 	Errors      []PodError
 	Evictions   []Eviction
 	Injections  []Injection
+	Devices     []Grant
 	Headroom    map[string]int // replicas said to have room, by name
 
 	Price, LowerBound float64
 	Counts            Counts
 }
+
+// A Grant is a device that a pod is expected to get.
+type Grant struct{ Pod, Claim, Request, Driver, Pool, Device string }
 
 // Counts are a summary's totals. They may be left out, all together.
 type Counts struct{ Nominated, OnMachines, Unplaced, Machines int }

@@ -6,6 +6,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,13 +33,13 @@ const (
 	RuleHeadroom          Rule = "headroom"
 	RuleAdmission         Rule = "admission"
 	RuleGate              Rule = "scheduling-gate"
-	RuleUnsupported       Rule = "unsupported"
 	RuleResources         Rule = "resources"
 	RuleTaint             Rule = "taint"
 	RuleNodeAffinity      Rule = "node-affinity"
 	RulePressure          Rule = "node-pressure"
 	RuleHostPort          Rule = "host-port"
 	RuleVolume            Rule = "volume"
+	RuleDevices           Rule = "devices"
 	RuleAttachLimit       Rule = "attach-limit"
 	RuleAffinity          Rule = "pod-affinity"
 	RuleAntiAffinity      Rule = "pod-anti-affinity"
@@ -101,11 +102,14 @@ func Check(ctx context.Context, objects []manifest.Object, plan *Plan, opts Opti
 
 func checkPlan(ctx context.Context, c *cluster, plan *Plan, r *Report) *layout {
 	l := layOut(c, plan, r)
+	for i, g := range plan.Devices {
+		c.hardware.stated[g.Pod], c.hardware.turn[g.Pod] = append(c.hardware.stated[g.Pod], g), cmp.Or(c.hardware.turn[g.Pod], i-len(plan.Devices))
+	}
 	for _, h := range l.hosts {
 		c.checkHost(h, r)
 	}
 	c.storage.checkClaims(l.hosts, r)
-	r.Chains = l.checkBetweenPods(ctx, r)
+	r.Chains = c.hardware.chain(l.checkBetweenPods(ctx, r))
 	l.checkPolicies(r)
 	l.checkGangs(r)
 	l.checkQuotas(r)

@@ -60,6 +60,9 @@ func Plan(p *engine.Plan) *stowagev1.Plan {
 			}
 		}),
 		WorkloadCosts: each(p.WorkloadCosts, cost), NamespaceCosts: each(p.NamespaceCosts, cost), Groups: each(p.Groups, groupResize),
+		Devices: each(p.Devices, func(g engine.DeviceGrant) *stowagev1.DeviceGrant {
+			return &stowagev1.DeviceGrant{Pod: g.Pod, Claim: text(g.Claim), Request: g.Request, Driver: text(g.Driver), Pool: text(g.Pool), Device: g.Device}
+		}),
 	}
 }
 

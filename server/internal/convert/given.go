@@ -26,6 +26,9 @@ func EnginePlan(p *stowagev1.Plan) (*engine.Plan, error) {
 		Evictions: each(p.GetEvictions(), func(e *stowagev1.Eviction) engine.Eviction {
 			return engine.Eviction{Pod: e.GetPod(), Node: e.GetNode()}
 		}),
+		Devices: each(p.GetDevices(), func(g *stowagev1.DeviceGrant) engine.DeviceGrant {
+			return engine.DeviceGrant{Pod: g.GetPod(), Claim: g.GetClaim(), Request: g.GetRequest(), Driver: g.GetDriver(), Pool: g.GetPool(), Device: g.GetDevice()}
+		}),
 		Summary: engine.Summary{
 			PricePerHour:         summary.GetPricePerHour(),
 			LowerBoundPerHour:    summary.GetLowerBoundPerHour(),

@@ -52,7 +52,7 @@ type attempt struct {
 // startReferee starts a scheduler that shows, through an extender, which nodes it would accept and
 // which victims it would take.
 func startReferee(t *testing.T, options controlplane.SchedulerOptions) *referee {
-	r, verbs := watchPods(t), http.NewServeMux()
+	r, verbs := watchPods(t, options.Flags...), http.NewServeMux()
 	verbs.Handle("POST /filter", verb(r.filter))
 	verbs.Handle("POST /preempt", verb(r.weighVictims))
 	extender := httptest.NewServer(verbs)
@@ -66,8 +66,8 @@ func startReferee(t *testing.T, options controlplane.SchedulerOptions) *referee 
 	return r
 }
 
-func watchPods(t *testing.T) *referee {
-	r := &referee{Cluster: controlplane.Start(t), attempts: map[string]*attempt{}, changed: make(chan struct{})}
+func watchPods(t *testing.T, flags ...string) *referee {
+	r := &referee{Cluster: controlplane.StartWith(t, flags), attempts: map[string]*attempt{}, changed: make(chan struct{})}
 	r.OnChange(t.Context(), "pods", &corev1.Pod{}, func(o runtime.Object) {
 		pod := o.(*corev1.Pod)
 		r.update(pod, func(a *attempt) {

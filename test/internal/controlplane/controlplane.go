@@ -44,6 +44,12 @@ type Cluster struct {
 // Start starts etcd and kube-apiserver, and stops them when the test ends. It admits by the given plugins, beside those that need no controller.
 func Start(t testing.TB, plugins ...string) *Cluster {
 	t.Helper()
+	return StartWith(t, nil, plugins...)
+}
+
+// StartWith gives kube-apiserver further flags.
+func StartWith(t testing.TB, flags []string, plugins ...string) *Cluster {
+	t.Helper()
 	// Most of these wait on a controller. Priority refuses a pod that states its own, so Load does its work.
 	disabled := slices.DeleteFunc([]string{
 		"ServiceAccount", "TaintNodesByCondition", "StorageObjectInUseProtection", "ResourceQuota", "DefaultTolerationSeconds", "Priority",
@@ -55,7 +61,7 @@ func Start(t testing.TB, plugins ...string) *Cluster {
 
 	port, token := FreePort(t), rand.Text()
 	c.connect(t, "https://"+loopback+":"+port, certificate, token)
-	c.server = StartProcess(t, Program(t, "kube-apiserver"),
+	c.server = StartProcess(t, Program(t, "kube-apiserver"), append(slices.Clip(flags),
 		"--etcd-servers="+c.startEtcd(t),
 		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+port,
 		"--endpoint-reconciler-type=none", // Endpoints may not hold a loopback address
@@ -67,7 +73,7 @@ func Start(t testing.TB, plugins ...string) *Cluster {
 		"--service-cluster-ip-range=10.0.0.0/24",
 		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
 		"--allow-privileged=true",
-		"--disable-admission-plugins="+strings.Join(disabled, ","))
+		"--disable-admission-plugins="+strings.Join(disabled, ","))...)
 	c.server.Await(t, c.ready)
 	check(t, c.awaitAdmission(t.Context()))
 	c.startVolumeBinder(t)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"testing"
 
 	"k8s.io/client-go/discovery"
@@ -18,6 +19,7 @@ type SchedulerOptions struct {
 	// Extenders are offered every feasible node, not a sample.
 	Extenders  []schedulerv1.Extender
 	Preemption bool
+	Flags      []string
 }
 
 // A Scheduler is a running kube-scheduler. It retries a pod after at most a second.
@@ -38,12 +40,12 @@ func (c *Cluster) StartScheduler(t testing.TB, opts SchedulerOptions) *Scheduler
 	check(t, err)
 
 	s := &Scheduler{client: client.RESTClient()}
-	s.Process = StartProcess(t, Program(t, "kube-scheduler"),
+	s.Process = StartProcess(t, Program(t, "kube-scheduler"), append(slices.Clip(opts.Flags),
 		"--config="+c.write(t, "scheduler-"+port+".json", config),
 		"--bind-address="+loopback, "--secure-port="+port,
 		"--tls-cert-file="+c.certFile, "--tls-private-key-file="+c.keyFile,
 		"--authentication-kubeconfig="+c.Kubeconfig, "--authorization-kubeconfig="+c.Kubeconfig,
-		"--authentication-skip-lookup=true", "--authorization-always-allow-paths=/readyz,/metrics")
+		"--authentication-skip-lookup=true", "--authorization-always-allow-paths=/readyz,/metrics")...)
 	s.Await(t, func(ctx context.Context) error { return s.client.Get().AbsPath("/readyz").Do(ctx).Error() })
 	return s
 }

@@ -41,6 +41,7 @@ func (p *page) planTables(plan *stowagev1.Plan) {
 	p.costs("namespace", plan.GetNamespaceCosts())
 	p.costs("workload", plan.GetWorkloadCosts())
 	p.nominations(plan.GetNominations())
+	p.devices(plan.GetDevices())
 	p.evictions(plan.GetEvictions())
 	p.headroom(plan.GetHeadroom())
 	p.concessions(plan)
@@ -58,6 +59,14 @@ func (p *page) groups(groups []*stowagev1.GroupResize) {
 		t.add(g.GetName(), number(int(g.GetFromSize())), number(int(g.GetToSize())), number(int(g.GetMinSize())), most)
 	}
 	p.wholeSection("Node groups to resize", t)
+}
+
+func (p *page) devices(grants []*stowagev1.DeviceGrant) {
+	t := newTable("POD", "CLAIM", "REQUEST", "DRIVER", "DEVICE")
+	for _, g := range grants {
+		t.add(g.GetPod(), g.GetClaim(), g.GetRequest(), g.GetDriver(), g.GetDevice())
+	}
+	p.section("Devices that pods get", t)
 }
 
 func resourceHeadings(resources []string) []string {

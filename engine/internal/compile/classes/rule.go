@@ -33,9 +33,14 @@ type Rule struct {
 	Budgets func(x *sites.Index, p workload.Pod) []int
 	// Pin says why a running pod could not start again elsewhere, if that is so.
 	Pin func(p workload.Pod) model.Pin
+	// Grants says which devices a host's planned pods get, in an order in which they do, if it finds one.
+	Grants func(h *constraint.Host, running, planned []workload.Pod) (_ []Grant, ok bool)
 
 	constraint.Rule
 }
+
+// A Grant is a device that a pod gets.
+type Grant struct{ Pod, Claim, Request, Driver, Pool, Device string }
 
 // A Draft is a profile in the making. It stands for all pods with the same Subject, unless a rule has
 // looked at the pod itself, so no rule can take unlike pods for alike.

@@ -16,14 +16,18 @@ import (
 // startLimit is how long Karpenter and Cluster Autoscaler wait for a machine before they give it up.
 const startLimit = 15 * time.Minute
 
+// IsYoung reports whether a node is known to be so new that its drivers may have yet to start.
+func (c *Cluster) IsYoung(h *Host) bool {
+	return !c.Now.IsZero() && !h.Created.IsZero() && c.Now.Sub(h.Created) <= startLimit
+}
+
 // foresee reads a node that has no claim and is still starting as what it will be. It warns of a
 // machine that may never get there.
 func (c *reader) foresee(h *Host) {
-	dated := !c.Now.IsZero() && !h.Created.IsZero()
-	overdue := dated && c.Now.Sub(h.Created) > startLimit
+	overdue := !c.Now.IsZero() && !h.Created.IsZero() && !c.IsYoung(h)
 	if h.Claim == nil && h.Labels[match.Initialized] != "true" {
 		switch lacks := c.missingAccelerator(h); {
-		case h.Labels[match.Registered] == "true", lacks != "" && dated && !overdue:
+		case h.Labels[match.Registered] == "true", lacks != "" && c.IsYoung(h):
 			claim := &manifest.NodeClaim{Name: h.Name}
 			if at := slices.IndexFunc(c.offered.Pools, func(p *manifest.NodePool) bool { return p.Name == h.Pool() }); at >= 0 {
 				claim.StartupTaints = c.offered.Pools[at].StartupTaints

@@ -226,6 +226,7 @@ func (c *checker) instanceType(it *manifest.InstanceType) {
 	}
 	c.counts("spec.volumeLimits", it.VolumeLimits)
 	c.zoneIDs(it.ZoneIDs)
+	c.typeSlices(it.ResourceSlices)
 	c.offerings(it)
 }
 

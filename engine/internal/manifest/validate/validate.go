@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,6 +65,18 @@ func Object(value any) ([]manifest.Fault, []manifest.Warning) {
 		c.runtimeClass(v)
 	case *policyv1.PodDisruptionBudget:
 		c.disruptionBudget(v)
+	case *resourcev1.DeviceClass:
+		c.deviceClass(v)
+	case *resourcev1.DeviceTaintRule:
+		c.subdomain("metadata.name", v.Name)
+	case *resourcev1.ResourceSlice:
+		c.resourceSlice(v)
+	case *resourcev1.ResourceClaim:
+		c.metadata(&v.ObjectMeta)
+		c.deviceClaim("spec.devices", &v.Spec.Devices)
+	case *resourcev1.ResourceClaimTemplate:
+		c.metadata(&v.ObjectMeta)
+		c.deviceClaim("spec.spec.devices", &v.Spec.Spec.Devices)
 	case *manifest.Provisioner:
 		c.provisioner(v, &typedPaths)
 	case *manifest.NodePool:
