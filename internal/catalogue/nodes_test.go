@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -49,6 +50,42 @@ func TestNodesGiveZoneIDsButNoTenancy(t *testing.T) {
 	it := importNodes("---\n"+node, "name,price\nm,2", Options{}).named(t, "m")
 	expectEqual(t, map[string]string{"us-east-1a": "use1-az6"}, it.Spec.ZoneIDs)
 	expectEqual(t, largeBothWays, it.Metadata.Labels)
+}
+
+func TestNodesGiveTheirDevices(t *testing.T) {
+	const cluster = `---
+{kind: Node, status: {capacity: {cpu: 1, memory: 1Gi, pods: 9}}, metadata: {name: a, labels: {node.kubernetes.io/instance-type: m, topology.kubernetes.io/zone: z}}}
+---
+{kind: Node, status: {capacity: {cpu: 1, memory: 1Gi, pods: 9}}, metadata: {name: starting, labels: {node.kubernetes.io/instance-type: m}}}
+---
+{kind: ResourceSlice, metadata: {name: old}, spec: {driver: d, nodeName: a, pool: {name: a, generation: 1}, devices: [{name: gone}]}}
+---
+{kind: ResourceSlice, metadata: {name: new}, spec: {driver: d, nodeName: a, pool: {name: a, generation: 2}, devices: [{name: gpu-0, taints: [{key: worn}]}]}}
+---
+{kind: ResourceSlice, metadata: {name: far}, spec: {driver: d, allNodes: true, pool: {name: far}, devices: [{name: link}]}}`
+	it := importNodes(cluster, "name,price\nm,2", Options{}).named(t, "m")
+	expectEqual(t, []slice{{Driver: "d", Devices: []map[string]any{{"name": "gpu-0"}}}}, it.Spec.ResourceSlices)
+}
+
+func TestCloudTypesHaveTheirGPUsAsDevices(t *testing.T) {
+	c, err := FromEC2Table(Options{Machine: DefaultMachine()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	withGPUs := 0
+	for _, it := range c.Types {
+		var devices []map[string]any
+		for _, s := range it.Spec.ResourceSlices {
+			devices, withGPUs = append(devices, s.Devices...), withGPUs+1
+		}
+		expectEqual(t, new(it.Spec.Capacity[nvidiaGPU]).Value(), int64(len(devices)))
+		if it.Metadata.Name == "g5.xlarge" {
+			expectEqual(t, "[map[attributes:map[type:map[string:gpu]] capacity:map[memory:map[value:22888Mi]] name:gpu-0]]", fmt.Sprint(devices))
+		}
+	}
+	if withGPUs == 0 {
+		t.Error("no type has devices")
+	}
 }
 
 var largeBothWays = map[string]string{"karpenter.k8s.aws/instance-size": "large", "eks.amazonaws.com/instance-size": "large"}

@@ -113,3 +113,37 @@ func TestManyStuckGatesFailTheRound(t *testing.T) {
 		t.Errorf("got %v, want the refusal", err)
 	}
 }
+
+func TestAPlaceholderStandsForAGroupsMachine(t *testing.T) {
+	r := newRig(t)
+	node := func(name string) {
+		joined := r.view.snapshot().nodes["n1"].DeepCopy()
+		joined.Name, joined.Labels = name, map[string]string{corev1.LabelHostname: name, "pool": "main"}
+		r.view.put(joined, true)
+	}
+	node("old")
+	r.add("grouped")
+	r.pass(1500*time.Millisecond, false)
+	if len(r.created) != 1 || r.claims != 0 {
+		t.Fatalf("%d placeholders and %d claims", len(r.created), r.claims)
+	}
+	placeholder := r.created[0]
+	r.view.put(placeholder, true)
+	node("new")
+	if w := r.view.snapshot(); awaits(placeholder, w.nodes["old"]) || awaits(placeholder, w.nodes["n1"]) || !awaits(placeholder, w.nodes["new"]) {
+		t.Errorf("it does not ask for a new node of its group: %v", placeholder.Spec)
+	}
+	if r.pass(time.Second, false); r.lifted["grouped"] {
+		t.Fatal("the pod went before its placeholder was bound")
+	}
+	placeholder = placeholder.DeepCopy()
+	placeholder.Spec.NodeName = "new"
+	r.view.put(placeholder, true)
+	r.pass(500*time.Millisecond, false)
+	if !r.lifted["grouped"] || r.Seats["shop/grouped"].Host != "new" {
+		t.Errorf("lifted %v, seat %v", r.lifted, r.Seats["shop/grouped"])
+	}
+	if r.pass(500*time.Millisecond, false); r.deleted != placeholder.Name {
+		t.Errorf("deleted %q", r.deleted)
+	}
+}

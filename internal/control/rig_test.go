@@ -32,11 +32,13 @@ type rig struct {
 	t   *testing.T
 	now time.Time
 
-	mu     sync.Mutex
-	forbid func(r *http.Request) bool
-	claims int
-	lifted map[string]bool
-	events map[string]string // the latest reason, by object
+	mu      sync.Mutex
+	forbid  func(r *http.Request) bool
+	claims  int
+	created []*corev1.Pod
+	deleted string
+	lifted  map[string]bool
+	events  map[string]string // the latest reason, by object
 }
 
 func newRig(t *testing.T) *rig {
@@ -87,6 +89,12 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		_ = json.NewEncoder(w).Encode(list)
 	case request.Method == http.MethodGet:
 		w.WriteHeader(http.StatusNotFound)
+	case request.URL.Path == "/api/v1/namespaces/stowage/pods":
+		r.created = append(r.created, &corev1.Pod{})
+		_ = json.Unmarshal(body, r.created[len(r.created)-1])
+		_, _ = w.Write(body)
+	case request.Method == http.MethodDelete:
+		r.deleted = path.Base(request.URL.Path)
 	case request.Method == http.MethodPatch:
 		r.lifted[path.Base(request.URL.Path)] = true
 		fmt.Fprint(w, `{"apiVersion": "v1", "kind": "Pod"}`)
@@ -137,7 +145,7 @@ func (r *rig) pass(d time.Duration, traffic bool) {
 	}
 }
 
-// byName plans a machine for each pod whose name begins with "big", and sends the others to n1, whatever their rules.
+// byName plans a machine for each pod whose name begins with "big", one of a node group for the pod "grouped", and sends the others to n1, whatever their rules.
 type byName struct{ Solver }
 
 func (byName) Solve(_ context.Context, _ *stowagev1.SolveRequest, objects []runtime.Object) (*stowagev1.Plan, error) {
@@ -146,6 +154,10 @@ func (byName) Solve(_ context.Context, _ *stowagev1.SolveRequest, objects []runt
 	for _, o := range objects {
 		switch pod, is := o.(*corev1.Pod); {
 		case !is || pod.Spec.NodeName != "":
+		case pod.Name == "grouped":
+			plan.Provisioners = append(plan.Provisioners, &stowagev1.Provisioner{Name: "main", Labels: map[string]string{"pool": "main"}})
+			plan.Groups = []*stowagev1.GroupResize{{Name: "main"}}
+			plan.Machines = append(plan.Machines, &stowagev1.Machine{Provisioner: "main", Pods: []string{keyOf(pod)}})
 		case strings.HasPrefix(pod.Name, "big"):
 			plan.Machines = append(plan.Machines, &stowagev1.Machine{
 				Provisioner: "general", InstanceType: "large", CapacityType: "on-demand", PricePerHour: 1, Pods: []string{keyOf(pod)},

@@ -103,6 +103,11 @@ func (b *Rules) Exhaustive(p *model.Profile) bool {
 	return !slices.ContainsFunc(p.Needs, func(n model.Need) bool { return !b.list[n.Rule].Exhaustive || !b.list[n.Rule].ByTokens })
 }
 
+// Chooses reports whether tokens are chosen for a profile's pods.
+func (b *Rules) Chooses(p *model.Profile) bool {
+	return slices.ContainsFunc(p.Needs, func(n model.Need) bool { return b.list[n.Rule].Choose != nil })
+}
+
 func (b *Rules) byTokens(p *model.Profile) bool {
 	return !slices.ContainsFunc(p.Needs, func(n model.Need) bool { return !b.list[n.Rule].ByTokens })
 }

@@ -175,6 +175,45 @@ func TestAbstainsWithoutAPrice(t *testing.T) {
 	}
 }
 
+func TestGroupsWithoutTheUsualLabels(t *testing.T) {
+	p := pods(8)
+	typeless := func(req *expanderpb.BestOptionsRequest) *expanderpb.BestOptionsRequest {
+		for id, encoded := range req.GetNodeBytesMap() {
+			var node corev1.Node
+			_ = node.Unmarshal(encoded)
+			node.Labels = nil
+			req.NodeBytesMap[id], _ = node.Marshal()
+		}
+		return req
+	}
+	sized := func(name, cpu string, price float64) *engine.InstanceType {
+		size := corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse("17Gi")}
+		return &engine.InstanceType{Name: name, Capacity: size, Offerings: []engine.Offering{{Zone: "a", Price: price}}}
+	}
+	both := []option{{"small 0", 4, p}, {"large 0", 1, p}}
+	for name, c := range map[string]struct {
+		req         *expanderpb.BestOptionsRequest
+		known       []any
+		want, cause string
+	}{
+		"AKS's zone 0":        {request(false, true, both...), nil, "large 0", ""},
+		"by size alone":       {typeless(request(false, true, both...)), nil, "large 0", ""},
+		"by types of a size":  {typeless(request(false, true, both...)), []any{sized("x", "2", 0.1), sized("y", "8", 1)}, "small 0", ""},
+		"by what is stated":   {typeless(request(false, true, both...)), []any{sized("y", "8", 1), &engine.NodeGroup{ID: "small 0", InstanceType: "small"}}, "small 0", ""},
+		"one without a match": {typeless(request(false, true, both...)), []any{sized("y", "8", 1)}, "large 0, small 0", "unknown_type"},
+	} {
+		e, _ := newExpander()
+		cause := ""
+		e.abstained = func(counted string) { cause = counted }
+		for _, object := range c.known {
+			e.Set(object)
+		}
+		if got := choose(t.Context(), t, e, c.req); got != c.want || cause != c.cause {
+			t.Errorf("%s: chose %q and counted %q", name, got, cause)
+		}
+	}
+}
+
 func TestStillChoosesWithNoTimeLeft(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()

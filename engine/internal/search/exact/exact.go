@@ -144,12 +144,36 @@ func (e *exhaustive) join(pod, at int, v *constraint.Variant) {
 		}
 		s.Retype(b.host, b.offers[0])
 	}
-	if v.Sites.Has(b.host.Site) && s.Coexists(c, v, b.host) {
-		s.Add(b.host, c, v, 1)
-		e.deal(pod+1, at)
+	if v.Sites.Has(b.host.Site) {
+		e.seat(pod, at, v)
 	}
 	*b = saved
 	s.Rollback(mark)
+}
+
+// seat puts a pod in a bin and deals the rest. What is chosen for the pod may tie a machine to some of its offers,
+// and then the others get a turn of their own.
+func (e *exhaustive) seat(pod, at int, v *constraint.Variant) {
+	s, c, b := e.state, e.pods[pod], e.bins[at]
+	for offers := b.offers; ; s.Retype(b.host, offers[0]) {
+		mark, ties := s.Mark(), len(offers) > 1 && s.Chooses(c.Profile)
+		loosens := func(site int) bool { return !s.KeepsNeeds(b.host, site) }
+		var rest []int
+		if s.Coexists(c, v, b.host) {
+			if s.Add(b.host, c, v, 1); ties {
+				rest = slices.DeleteFunc(slices.Clone(offers), func(site int) bool { return !loosens(site) })
+				offers = slices.DeleteFunc(slices.Clone(offers), loosens)
+			}
+			b.offers = offers
+			e.deal(pod+1, at)
+		} else if ties && !b.host.HasChosen() {
+			rest = offers[1:]
+		}
+		if s.Rollback(mark); len(rest) == 0 {
+			return
+		}
+		offers = rest
+	}
 }
 
 func (e *exhaustive) open(pod int, v *constraint.Variant, offers []int) {
@@ -166,10 +190,9 @@ func (e *exhaustive) open(pod int, v *constraint.Variant, offers []int) {
 			s.Retype(h, offers[0])
 		}
 	}
-	if offers != nil && s.Coexists(c, v, h) {
-		s.Add(h, c, v, 1)
+	if offers != nil {
 		e.bins = append(e.bins, &bin{host: h, offers: offers, opener: c, opened: 1})
-		e.deal(pod+1, len(e.bins)-1)
+		e.seat(pod, len(e.bins)-1, v)
 		e.bins = e.bins[:len(e.bins)-1]
 	}
 	s.Rollback(mark)
