@@ -30,7 +30,7 @@ type AdviseOptions struct {
 type Advice struct {
 	Groups                                                          []AdvisedGroup
 	CurrentPerHour, RepackedPerHour, AdvisedPerHour, AnyTypePerHour float64
-	PodsUnplaced                                                    int
+	PodsUnplaced, PodsUnplacedNow                                   int
 	Warnings                                                        []Warning
 	CutShort                                                        bool
 }
@@ -93,7 +93,7 @@ func Advise(ctx context.Context, in *Input, opts AdviseOptions) (*Advice, error)
 		faults.add("capacity_type", "is %q, of which the catalogue has no offering in the cluster's zones; advice needs instance types with prices", purchase)
 		return nil, faults.err()
 	}
-	advice := &Advice{Warnings: j.warnings()}
+	advice := &Advice{Warnings: j.warnings(), PodsUnplacedNow: len(now.unplaced())}
 	nodes, unpriced := now.priceOfNodes()
 	if advice.CurrentPerHour = roundPrice(nodes + now.plan.Summary.PricePerHour); unpriced > 0 {
 		advice.Warnings = joinWarnings(advice.Warnings, []Warning{{intake.WarnEstimated,
@@ -163,7 +163,7 @@ func (a *adviser) roleOf(pool *manifest.NodePool) *manifest.NodePool {
 		role.Labels = maps.Clone(pool.Group.Machine.Labels)
 		maps.DeleteFunc(role.Labels, func(key, _ string) bool {
 			_, asked := a.Asked[key]
-			return !asked || labelkey.OwnerOf(match.Modern(key)) == labelkey.Cloud
+			return !asked || pool.Labels[key] == "" && labelkey.OwnerOf(match.Modern(key)) == labelkey.Cloud
 		})
 		for _, key := range []string{corev1.LabelArchStable, corev1.LabelOSStable} { // its pods' images may run on no other
 			if text, has := pool.Group.Machine.Labels[key]; has && slices.ContainsFunc(a.Types, func(t *InstanceType) bool { return t.Labels[key] == text }) {

@@ -14,9 +14,11 @@ type DeviceGrant struct {
 
 func (r *reporter) reportDevices() {
 	for _, h := range r.state.Hosts {
-		var pods []string
+		var pods [][]string // by a consolidation's step
 		for i := 0; r.HasDevices() && h.Open && i < len(r.pods.Of(h)); i++ {
-			pods = append(pods, r.pods.Of(h)[i].Name)
+			p := r.pods.Of(h)[i]
+			pods = append(pods, make([][]string, max(0, p.Step+1-len(pods)))...)
+			pods[p.Step] = append(pods[p.Step], p.Name)
 		}
 		if pods == nil {
 			continue
@@ -29,5 +31,17 @@ func (r *reporter) reportDevices() {
 		for _, g := range grants {
 			r.plan.Devices = append(r.plan.Devices, DeviceGrant(g))
 		}
+	}
+}
+
+func (r *reporter) divideDevices(steps []Step) {
+	planOf := map[string]*Plan{}
+	for i := 0; i < len(r.pods.On) && len(r.plan.Devices) > 0; i++ {
+		for _, p := range r.pods.On[i] {
+			planOf[p.Name] = steps[p.Step].Plan
+		}
+	}
+	for _, g := range r.plan.Devices {
+		planOf[g.Pod].Devices = append(planOf[g.Pod].Devices, g)
 	}
 }

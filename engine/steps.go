@@ -48,6 +48,7 @@ func (r *reporter) steps(found []consolidate.Step) []Step {
 		plan.Machines = append(plan.Machines, m)
 		prices[pods[0].Step] += s.Sites[s.Hosts[hosts[m.Name]].Site].Price
 	}
+	r.divideDevices(steps)
 	for i, step := range steps {
 		for _, p := range whole.Provisioners {
 			if slices.ContainsFunc(step.Plan.Machines, func(m Machine) bool { return m.Provisioner == p.Name }) {

@@ -70,6 +70,7 @@ func TestTypedAndUntypedObjectsAreTrimmedAlike(t *testing.T) {
 			*s = []corev1.PodConditionType{"Ready", "Other"}[c.Intn(2)]
 		},
 		func(*metav1.FieldsV1, randfill.Continue) {},
+		func(e *runtime.RawExtension, _ randfill.Continue) { e.Raw = []byte(`{"a":1}`) },
 	)
 	var scratch Scratch
 	for _, k := range table {

@@ -103,18 +103,38 @@ func TestPlans(t *testing.T) {
 	full := docs(class, request("", ""), node("n1", ""), slice("n1", twoGPUs), holder("a", "n1", "gpu-0"), holder("b", "n1", "gpu-1"))
 	gang := `{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 3}}`
 	backed := strings.Replace(class, "spec: {", "spec: {extendedResourceName: nvidia.com/gpu, ", 1)
+	both, plugin := instanceType(", nvidia.com/gpu: 2", twoGPUs), deployment("old", 1, "nvidia.com/gpu: 1", "")
+	network := strings.Replace(slice("net", twoGPUs), "nodeName: net", "allNodes: true", 1)
+	daemon := func(exactly string) string {
+		return strings.NewReplacer("Deployment", "DaemonSet", "replicas: 1, ", "", "metadata: {name: gpu}", "metadata: {name: own}", "TemplateName: gpu", "TemplateName: own").
+			Replace(docs(request(exactly, ""), deployment("agent", 1, "", claims)))
+	}
 	for name, c := range map[string]struct {
 		input string
 		opts  engine.Options
 		want  string // machines, pods left, evictions, devices
 	}{
-		"new machines":    {docs(market, deployment("web", 3, "", claims)), engine.Options{}, "2 0 0 3"},
-		"a new node":      {docs(market, node("n1", `, creationTimestamp: "2026-01-02T02:58:00Z"`), deployment("web", 2, "", claims)), engine.Options{Now: now}, "0 0 0 2"},
-		"an old node":     {docs(market, node("n1", `, creationTimestamp: "2026-01-01T00:00:00Z"`), deployment("web", 2, "", claims)), engine.Options{Now: now}, "1 0 0 2"},
-		"preemption":      {docs(full, deployment("web", 1, "", claims)), engine.Options{Preempt: true}, "0 0 1 1"},
-		"a drain":         {docs(full, instanceType("", twoGPUs)), engine.Options{Drain: []string{"n1"}}, "1 0 0 2"},
-		"a backed count":  {docs(backed, instanceType("", twoGPUs), deployment("web", 3, "nvidia.com/gpu: 1", "")), engine.Options{}, "2 0 0 3"},
-		"listed two ways": {docs(class, request("", ""), instanceType(", nvidia.com/gpu: 2", twoGPUs), deployment("web", 1, "", claims), deployment("old", 1, "nvidia.com/gpu: 1", "")), engine.Options{}, "2 0 0 1"},
+		"new machines":                {docs(market, deployment("web", 3, "", claims)), engine.Options{}, "2 0 0 3"},
+		"a new node":                  {docs(market, node("n1", `, creationTimestamp: "2026-01-02T02:58:00Z"`), deployment("web", 2, "", claims)), engine.Options{Now: now}, "0 0 0 2"},
+		"an old node":                 {docs(market, node("n1", `, creationTimestamp: "2026-01-01T00:00:00Z"`), deployment("web", 2, "", claims)), engine.Options{Now: now}, "1 0 0 2"},
+		"preemption":                  {docs(full, deployment("web", 1, "", claims)), engine.Options{Preempt: true}, "0 0 1 1"},
+		"a drain":                     {docs(full, instanceType("", twoGPUs)), engine.Options{Drain: []string{"n1"}}, "1 0 0 2"},
+		"a backed count":              {docs(backed, instanceType("", twoGPUs), deployment("web", 3, "nvidia.com/gpu: 1", "")), engine.Options{}, "2 0 0 3"},
+		"listed two ways":             {docs(class, request("", ""), both, deployment("web", 1, "", claims), plugin), engine.Options{}, "2 0 0 1"},
+		"backed, and listed two ways": {docs(backed, request("", ""), both, deployment("web", 1, "", claims), plugin), engine.Options{}, "2 0 0 1"},
+		"a new node that is listed two ways": {
+			docs(class, request("", ""), both, deployment("web", 1, "", claims), plugin,
+				strings.Replace(node("n1", `, creationTimestamp: "2026-01-02T02:58:00Z"`), "pods: 110", "pods: 110, nvidia.com/gpu: 2", 1)),
+			engine.Options{Now: now}, "1 0 0 1",
+		},
+		"a daemon takes one":     {docs(market, daemon(""), deployment("web", 2, "", claims)), engine.Options{}, "2 0 0 2"},
+		"a daemon that waits":    {docs(market, daemon(", count: 3"), deployment("web", 2, "", claims)), engine.Options{}, "1 0 0 2"},
+		"a daemon and a network": {docs(class, request("", ""), node("n1", ""), network, daemon(""), deployment("web", 2, "", claims)), engine.Options{}, "0 2 0 0"},
+		"a drain and a network": {
+			docs(class, request("", ""), node("n1", ""), node("n2", ""), network,
+				strings.ReplaceAll(docs(holder("a", "n1", "gpu-0"), holder("b", "n1", "gpu-1")), "pool: n1", "pool: net")),
+			engine.Options{Drain: []string{"n1"}}, "0 0 0 2",
+		},
 		"a gang": {
 			docs(class, request("", ""), node("n1", ""), slice("n1", twoGPUs), gang,
 				strings.Replace(deployment("web", 3, "", claims), "template: {metadata: {", "template: {metadata: {annotations: {scheduling.k8s.io/group-name: g}, ", 1)),
@@ -150,6 +170,23 @@ func TestConsolidationAndCapacity(t *testing.T) {
 		if err != nil || room.OnExistingNodes.Replicas != 1+removals || room.OnExistingNodes.Reason != engine.ReasonDevice {
 			t.Errorf("%+v, %v", room, err)
 		}
+	}
+}
+
+func TestPodsThatNeedAnOrderMoveInOneStep(t *testing.T) {
+	// Pod a takes either device, and b only the first.
+	picky := strings.NewReplacer("metadata: {name: gpu}", "metadata: {name: picky}", "TemplateName: gpu", "TemplateName: picky").
+		Replace(docs(request(selector(`device.attributes["gpu.nvidia.com"].numa == 0`), ""), holder("b", "n2", "gpu-0")))
+	in := read(t, class, request("", ""), instanceType("", twoGPUs), node("n0", `, annotations: {karpenter.sh/do-not-disrupt: "true"}`), slice("n0", twoGPUs),
+		node("n1", ""), slice("n1", twoGPUs), holder("a", "n1", "gpu-0"), node("n2", ""), slice("n2", twoGPUs), picky,
+		`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}, spec: {disruption: {budgets: [{nodes: "9"}]},
+  template: {spec: {nodeClassRef: {group: x, kind: X, name: x}}}}}`)
+	c, err := engine.Consolidate(t.Context(), in, engine.ConsolidateOptions{})
+	if err == nil {
+		err = promise.Valid(engine.VerifyConsolidation(t.Context(), in, c, engine.ConsolidateOptions{}))
+	}
+	if err != nil || len(c.Steps) != 1 || len(c.Steps[0].Plan.Devices) != 2 || c.Steps[0].Plan.Devices[0].Pod != "default/b" {
+		t.Errorf("%+v, %v", c, err)
 	}
 }
 

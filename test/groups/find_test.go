@@ -32,7 +32,10 @@ func TestFinding(t *testing.T) {
 	managed := func(name, zone string) string {
 		return strings.Replace(node(name, zone), "pool: main", "eks.amazonaws.com/nodegroup: main", 1)
 	}
-	booting := strings.Replace(managed("n2", "a"), "status:", "spec: {taints: [{key: startup-taint.cluster-autoscaler.kubernetes.io/cni, effect: NoSchedule}]}, status:", 1)
+	tainted := func(name, key string) string {
+		return strings.Replace(managed(name, "a"), "status:", "spec: {taints: [{key: "+key+", effect: NoSchedule}]}, status:", 1)
+	}
+	booting := tainted("n2", "startup-taint.cluster-autoscaler.kubernetes.io/cni")
 	stated := func(spec string) string {
 		return `{apiVersion: stowage.dev/v1, kind: NodeGroup, metadata: {name: main}, spec: {instanceType: cpu-4, zones: [a]` + spec + `}}`
 	}
@@ -55,7 +58,12 @@ func TestFinding(t *testing.T) {
 		"what is stated wins":      {docs(stated(", maxSize: 3"), status(reported(id, 0, 2, ""))), "main 0>3, 1 left", ""},
 		"nodes without a label":    {docs(node("n1", "a"), status(unlabelled)), "3 left", "no label tells"},
 		"they are not on the way":  {docs(node("n1", "a"), status(unlabelled), stated(", id: asg")), "main 1>2, 2 left", ""},
-		"one node may hide a zone": {docs(managed("n1", "a"), node("n2", "b")), "main 1>3", "where its one node is"},
+		"one node may hide a zone": {docs(managed("n1", "a"), node("n2", "b")), "main 1>3", "where its few nodes are"},
+		"and so may two":           {docs(managed("n1", "a"), managed("n3", "a"), node("n2", "b")), "main 2>3", "where its few nodes are"},
+		"a passing taint":          {tainted("n1", "aws-node-termination-handler/rebalance-recommendation"), "main 1>5", ""},
+		"a network that starts":    {tainted("n1", "node.cilium.io/agent-not-ready"), "main 1>4", ""},
+		"a taint that comes late":  {docs(tainted("n1", "db"), booting), "3 left", "toleration"},
+		"a status without groups":  {docs(managed("n1", "a"), status()), "main 1>4", "lists no groups yet"},
 		"machines that never came": {
 			docs(managed("n1", "a"), status(`{name: main, health: {cloudProviderTarget: 2, maxSize: 3, nodeCounts: {longUnregistered: 1}}}`)), "main 2>3, 2 left", "",
 		},
@@ -65,4 +73,28 @@ func TestFinding(t *testing.T) {
 			expect(t, solve(t, docs(catalogue, c.input, deployment("web", 4, 4, "")), engine.Options{}), c.want, c.words)
 		})
 	}
+}
+
+func TestANewNodeWithoutItsGPUIsStarting(t *testing.T) {
+	old := strings.Replace(node("n1", "a"), "pods: 110", "pods: 110, nvidia.com/gpu: 1", 1)
+	young := strings.Replace(node("n2", "a"), "labels:", `creationTimestamp: "2026-01-02T03:04:00Z", labels:`, 1)
+	pods := strings.Replace(deployment("web", 3, 1, ""), "resources: {", "resources: {limits: {nvidia.com/gpu: 1}, ", 1)
+	expect(t, solve(t, docs(catalogue, group("main", "maxSize: 9"), old, young, pods), engine.Options{Now: now}), "main 2>3", "")
+}
+
+func TestANodeGroupAddsToClusterAPI(t *testing.T) {
+	const machines = `{apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDeployment, metadata: {name: main, annotations: {
+  cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "0", cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "2",
+  capacity.cluster-autoscaler.kubernetes.io/cpu: "4", capacity.cluster-autoscaler.kubernetes.io/memory: 16Gi,
+  capacity.cluster-autoscaler.kubernetes.io/taints: "db=yes:NoSchedule"}}, spec: {clusterName: c, replicas: 0}}`
+	pods := docs(deployment("web", 1, 4, ""), deployment("db", 1, 4, ", tolerations: [{key: db, operator: Exists}]"))
+	for _, spec := range []string{"price: 1", "instanceType: cpu-4"} {
+		expect(t, solve(t, docs(catalogue, machines, group("main", spec), pods), engine.Options{}), "main 0>1, 1 left", "toleration")
+	}
+}
+
+func TestAGroupOverZonesHasNoZonesLabel(t *testing.T) {
+	member := strings.Replace(node("n1", "a"), "pool: main", "pool: main, topology.k8s.aws/zone-id: az1", 1)
+	pods := deployment("web", 2, 4, ", nodeSelector: {topology.k8s.aws/zone-id: az1}")
+	expect(t, solve(t, docs(catalogue, group("main", "zones: [a, b], maxSize: 9"), member, pods), engine.Options{}), "1 left", "")
 }

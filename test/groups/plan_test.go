@@ -214,6 +214,9 @@ func TestConsolidation(t *testing.T) {
 			if len(answer.Removals) > 0 || !strings.Contains(answer.Kept[0].Message, c.keptFor) {
 				t.Errorf("it removes %v and keeps %v, want n1 kept for %q", answer.Removals, answer.Kept, c.keptFor)
 			}
+			if answer.LaterSavingPerHour > 0 {
+				t.Errorf("it promises %v later, and nothing will change", answer.LaterSavingPerHour)
+			}
 			free := consolidate(t, cluster(0, running("p", "n1", "ReplicaSet", "", "")))
 			if name == "new in kube-system" {
 				return // its pod has another name
@@ -291,7 +294,7 @@ func TestAdvice(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = "{[{huge a on-demand 1 4 map[pool:batch] [{batch  NoSchedule <nil>}]} {cheap-8 a on-demand 2 0.6 map[pool:main] []}] 4.8 4.8 4.6 4.6 0 [] false}"
+	const want = "{[{huge a on-demand 1 4 map[pool:batch] [{batch  NoSchedule <nil>}]} {cheap-8 a on-demand 2 0.6 map[pool:main] []}] 4.8 4.8 4.6 4.6 0 0 [] false}"
 	if got := fmt.Sprint(*advice); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -313,6 +316,16 @@ func TestAdviceKeepsToWhatTheClusterCanRun(t *testing.T) {
 	}
 }
 
+func TestAdviceKeepsAPoolsLabel(t *testing.T) {
+	const label = "eks.amazonaws.com/nodegroup: main"
+	text := docs(catalogue, strings.Replace(node("n1", "a"), "pool: main", label, 1), status(reported("main", 1, 1, "")),
+		deployment("web", 2, 4, ", nodeSelector: {"+label+"}"))
+	advice, err := engine.Advise(t.Context(), read(t, text), engine.AdviseOptions{})
+	if err != nil || advice.PodsUnplaced != 0 || advice.PodsUnplacedNow != 1 || len(advice.Groups[0].Labels) != 1 {
+		t.Errorf("%+v, %v", advice, err)
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	for field, text := range map[string]string{
 		"spec.maxSize":      group("main", "minSize: 3, maxSize: 2"),
@@ -322,7 +335,10 @@ func TestBadInput(t *testing.T) {
 		"spec.maxsize":      group("main", "maxsize: 1"),
 		"spec.id":           docs(group("one", "id: x"), group("two", "id: x")),
 		"spec.nodeSelector": docs(group("main", ""), strings.Replace(group("main", ""), "name: main", "name: other", 1), node("n1", "a")),
-		"data.status":       status(`{name: x, health: {maxSize: many}}`),
+		`is not "asg"`: docs(group("main", ""), status(reported("asg", 1, 2, "")),
+			strings.Replace(node("n1", "a"), "pool: main", "pool: main, eks.amazonaws.com/nodegroup: asg", 1)),
+		"a minimum of 3 and a maximum of 2": docs(group("main", "minSize: 3"), status(reported("main", 1, 2, ""))),
+		"data.status":                       status(`{name: x, health: {maxSize: many}}`),
 	} {
 		if _, err := engine.Solve(t.Context(), read(t, text), engine.Options{}); err == nil || !strings.Contains(err.Error(), field) {
 			t.Errorf("got %v, want a fault of %s", err, field)

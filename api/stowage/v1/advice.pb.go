@@ -103,9 +103,11 @@ type Advice struct {
 	// What looks wrong in the input.
 	Warnings []*Warning `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// A deadline ended the search early, so better groups may exist.
-	CutShort      bool `protobuf:"varint,8,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	CutShort bool `protobuf:"varint,8,opt,name=cut_short,json=cutShort,proto3" json:"cut_short,omitempty"`
+	// Pods that have no place today. Unless they are as many as pods_unplaced, current_per_hour is for other pods than the rest.
+	PodsUnplacedNow int32 `protobuf:"varint,9,opt,name=pods_unplaced_now,json=podsUnplacedNow,proto3" json:"pods_unplaced_now,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Advice) Reset() {
@@ -192,6 +194,13 @@ func (x *Advice) GetCutShort() bool {
 		return x.CutShort
 	}
 	return false
+}
+
+func (x *Advice) GetPodsUnplacedNow() int32 {
+	if x != nil {
+		return x.PodsUnplacedNow
+	}
+	return 0
 }
 
 // A node group to create.
@@ -303,7 +312,7 @@ const file_stowage_v1_advice_proto_rawDesc = "" +
 	"\rAdviseRequest\x12.\n" +
 	"\x05input\x18\x01 \x01(\v2\x18.stowage.v1.SolveRequestR\x05input\x12\x1b\n" +
 	"\tmax_types\x18\x02 \x01(\x05R\bmaxTypes\x12#\n" +
-	"\rcapacity_type\x18\x03 \x01(\tR\fcapacityType\"\xd8\x02\n" +
+	"\rcapacity_type\x18\x03 \x01(\tR\fcapacityType\"\x84\x03\n" +
 	"\x06Advice\x120\n" +
 	"\x06groups\x18\x01 \x03(\v2\x18.stowage.v1.AdvisedGroupR\x06groups\x12(\n" +
 	"\x10current_per_hour\x18\x02 \x01(\x01R\x0ecurrentPerHour\x12*\n" +
@@ -312,7 +321,8 @@ const file_stowage_v1_advice_proto_rawDesc = "" +
 	"\x11any_type_per_hour\x18\x05 \x01(\x01R\x0eanyTypePerHour\x12#\n" +
 	"\rpods_unplaced\x18\x06 \x01(\x05R\fpodsUnplaced\x12/\n" +
 	"\bwarnings\x18\a \x03(\v2\x13.stowage.v1.WarningR\bwarnings\x12\x1b\n" +
-	"\tcut_short\x18\b \x01(\bR\bcutShort\"\xca\x02\n" +
+	"\tcut_short\x18\b \x01(\bR\bcutShort\x12*\n" +
+	"\x11pods_unplaced_now\x18\t \x01(\x05R\x0fpodsUnplacedNow\"\xca\x02\n" +
 	"\fAdvisedGroup\x12#\n" +
 	"\rinstance_type\x18\x01 \x01(\tR\finstanceType\x12\x12\n" +
 	"\x04zone\x18\x02 \x01(\tR\x04zone\x12#\n" +

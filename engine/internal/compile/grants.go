@@ -30,9 +30,9 @@ func newGranting(pods *workload.Pods, rules []classes.Rule) *granting {
 // HasDevices reports whether any pod claims one.
 func (r *Result) HasDevices() bool { return r.granting != nil }
 
-// Grants returns the devices that a host's planned pods get, in an order in which they do.
-func (r *Result) Grants(h *constraint.Host, names []string) (_ []classes.Grant, ok bool) {
-	var running, planned []workload.Pod
+// Grants returns the devices that a host's planned pods get, wave after wave, in an order in which they do.
+func (r *Result) Grants(h *constraint.Host, waves [][]string) (_ []classes.Grant, ok bool) {
+	var running []workload.Pod
 	for i := 0; r.Rules.IsNode(h.ID) && i < len(r.granting.running[h.ID]); i++ {
 		if h.Evicted == nil || !h.Evicted[i] {
 			running = append(running, r.granting.running[h.ID][i].Pod)
@@ -43,8 +43,11 @@ func (r *Result) Grants(h *constraint.Host, names []string) (_ []classes.Grant, 
 			running = append(running, d.Pod)
 		}
 	}
-	for _, name := range slices.Sorted(slices.Values(names)) {
-		planned = append(planned, r.granting.byName[name])
+	planned := make([][]workload.Pod, len(waves))
+	for i, names := range waves {
+		for _, name := range slices.Sorted(slices.Values(names)) {
+			planned[i] = append(planned[i], r.granting.byName[name])
+		}
 	}
 	return r.granting.rule.Grants(h, running, planned)
 }

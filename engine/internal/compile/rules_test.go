@@ -77,7 +77,7 @@ func (u subject) disturb(s *constraint.State, changes int) {
 		case move == 4 && s.IsNode(h.ID) && len(s.Nodes[h.ID].Occupants) > 0:
 			s.Evict(h, 0, h.Evicted == nil || !h.Evicted[0])
 		case move == 5 && s.IsNode(h.ID) && !slices.Contains(h.Evicted, true):
-			s.Disrupt(h)
+			s.Disrupt(h, false)
 			s.Drain(h)
 		case move == 6 && s.IsNode(h.ID) && !slices.Contains(h.Evicted, true):
 			s.Fail(h)

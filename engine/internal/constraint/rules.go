@@ -40,6 +40,8 @@ type Rule struct {
 	SameOnTwins bool
 	// Exhaustive promises that no other choice of tokens would let in more pods.
 	Exhaustive bool
+	// Ordered says that Check accepts a host's pods if some order of arrival suits them, so they must come in one step.
+	Ordered bool
 }
 
 // Rules are a problem with all that follows from its rules. States on any goroutine may share them.
@@ -96,6 +98,11 @@ func NewRules(p *model.Problem, list []Rule) *Rules {
 // Bound reports whether some rule judges the machines of an offer as a whole.
 func (b *Rules) Bound(site int) bool {
 	return b.anyBind && !b.IsNode(site) && len(b.binding[b.Sites[site].Pool]) > 0
+}
+
+// NeedsOrder reports whether a class has a need under an Ordered rule.
+func (b *Rules) NeedsOrder(c *model.Class) bool {
+	return slices.ContainsFunc(c.Needs, func(n model.Need) bool { return b.list[n.Rule].Ordered })
 }
 
 // Exhaustive reports whether trying every host for a profile's pods tries every plan for them.

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (e *Explainer) tooBig(c *model.Class, offers []int) Verdict {
 		if best.Room[r] < best.Allocatable[r] {
 			note = ", after DaemonSets"
 		}
-		return fmt.Sprintf("%s (%s%s)", model.SpellRoom(e.Resources[r], best.Room[r]), best.Name, note)
+		return fmt.Sprintf("%s (%s%s)", model.SpellRoom(e.Resources[r], best.Room[r]), cmp.Or(best.Name, "a type without a name"), note)
 	}
 	among := ""
 	if slices.ContainsFunc(e.poolSites, func(sites model.Set) bool { return !sites.Within(c.Sites) }) {

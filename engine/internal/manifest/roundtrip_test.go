@@ -36,6 +36,7 @@ func TestEveryFieldOfEveryKindSurvives(t *testing.T) {
 		},
 		func(s *string, c randfill.Continue) { *s = "s" + c.String(8) },
 		func(*[]metav1.ManagedFieldsEntry, randfill.Continue) {},
+		func(e *runtime.RawExtension, _ randfill.Continue) { e.Raw = []byte(`{"a":1}`) },
 	)
 	for _, k := range everyKind() {
 		object, ok := k.newWire().(marshaller)

@@ -144,6 +144,7 @@ const (
 type Budget struct {
 	Allowed int
 	Hard    bool // not even preemption may pass it
+	Lasting bool // time does not refill it
 	Spent   Pin  // why a node stays that would overdraw it
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stowage-project/stowage/engine/internal/intake"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
+	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
 // Found is what the groups add to an input.
@@ -30,9 +31,12 @@ type group struct {
 	manifest.NodeGroup
 	origin  string // the kind that has stated it; empty if none has
 	status  *manifest.GroupStatus
-	pool    platformPool // that its nodes' labels name
+	hinted  manifest.NodeGroup // what Cluster API's annotations say
+	pool    platformPool       // that its nodes' labels name
 	members []*corev1.Node
 	claims  []*manifest.NodeClaim
+
+	extended map[string][]corev1.ResourceName // of its members, by type
 }
 
 type finder struct {
@@ -45,7 +49,8 @@ type finder struct {
 	groups  []*group
 	stated  []*group // as NodeGroups
 	byID    map[string]*group
-	coming  int // machines that have been made up so far
+	coming  int  // machines that have been made up so far
+	silent  bool // there is a status, and it lists no groups
 }
 
 // Find returns the groups as provisioners. The types are in order of name, and now is zero if it is not known.
@@ -114,7 +119,7 @@ func (f *finder) readStatus() (reported bool) {
 			f.Warn(intake.WarnNodeGroup, "%s is %s old, so the groups' sizes may have changed; is the autoscaler running?",
 				manifest.Describe(s), age.Round(time.Minute))
 		}
-		f.now = cmp.Or(f.now, s.Time)
+		f.now, f.silent = cmp.Or(f.now, s.Time), len(s.Groups) == 0
 		for i := range s.Groups {
 			status := &s.Groups[i]
 			g := f.byID[status.ID]
@@ -166,8 +171,8 @@ func (f *finder) readClusterAPI(reported bool) {
 			g = f.statedFor(stated.ID)
 		}
 		g.fillSizes(stated.MinSize, stated.MaxSize, stated.TargetSize)
-		if g.origin == "" {
-			g.origin, g.Capacity, g.Labels, g.Taints, g.Zones = m.Kind, stated.Capacity, stated.Labels, stated.Taints, stated.Zones
+		if g.hinted, g.Labels = *stated, value.Overlaid(stated.Labels, g.Labels); g.origin == "" {
+			g.origin, g.Zones = m.Kind, stated.Zones
 			g.TargetSize = cmp.Or(stated.TargetSize, g.TargetSize) // it is the newer
 		}
 	}
@@ -227,8 +232,12 @@ func (f *finder) assignNodes(adopt bool) {
 				owner = g
 			}
 		}
-		if owner == nil {
-			owner = f.byID[platform.idOf(pool)]
+		switch actual := f.byID[platform.idOf(pool)]; {
+		case owner == nil:
+			owner = actual
+		case actual != nil && actual != owner && (actual.status != nil || actual.hinted.ID != "") && owner.status == nil && owner.pool.id == "":
+			f.fault(owner.Name, "spec.id", fmt.Sprintf("is not %q, although the autoscaler has its node %s in that group; "+
+				"state one NodeGroup for each of the autoscaler's groups, with its id", actual.ID, n.Name))
 		}
 		if owner == nil && adopt && pool.id != "" {
 			owner = f.add(pool.id)

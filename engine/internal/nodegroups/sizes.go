@@ -23,17 +23,36 @@ const (
 )
 
 func isStartup(t corev1.Taint) bool {
-	return strings.HasPrefix(t.Key, "startup-taint."+autoscalerDomain) || strings.HasPrefix(t.Key, "ignore-taint."+autoscalerDomain)
+	return strings.HasPrefix(t.Key, "startup-taint."+autoscalerDomain) || strings.HasPrefix(t.Key, "ignore-taint."+autoscalerDomain) ||
+		strings.HasSuffix(t.Key, "/agent-not-ready") // of Cilium and of AWS's storage drivers
 }
 
-// starting reports whether a node says that it is still booting, or is new and not yet ready.
-func (f *finder) starting(n *corev1.Node) bool {
+func unready(n *corev1.Node) bool {
+	return slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionFalse
+	})
+}
+
+// lacksDevices reports whether a node has none of an extended resource that another of its type in the group has.
+func (g *group) lacksDevices(n *corev1.Node) bool {
+	if g.extended == nil {
+		g.extended = map[string][]corev1.ResourceName{}
+		for _, member := range g.members {
+			for name, q := range roomOf(member) {
+				if t := typeOf(member.Labels); strings.Contains(string(name), "/") && !q.IsZero() && !slices.Contains(g.extended[t], name) {
+					g.extended[t] = append(g.extended[t], name)
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(g.extended[typeOf(n.Labels)], func(name corev1.ResourceName) bool { return new(roomOf(n)[name]).IsZero() })
+}
+
+// starting reports whether a node says that it is still booting, or is new and not yet ready or without its devices.
+func (f *finder) starting(g *group, n *corev1.Node) bool {
 	dated := !f.now.IsZero() && !n.CreationTimestamp.IsZero()
 	young := dated && f.now.Sub(n.CreationTimestamp.Time) < startLimit
-	return slices.ContainsFunc(n.Spec.Taints, isStartup) && (young || !dated) || young && slices.ContainsFunc(n.Status.Conditions,
-		func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionFalse
-		})
+	return slices.ContainsFunc(n.Spec.Taints, isStartup) && (young || !dated) || young && (unready(n) || g.lacksDevices(n))
 }
 
 func going(n *corev1.Node) bool {
@@ -44,7 +63,13 @@ func going(n *corev1.Node) bool {
 func (f *finder) count(g *group, pool *manifest.NodePool) (claims []*manifest.NodeClaim) {
 	made := pool.Group
 	made.Min, made.Max = int(value.Of(g.MinSize)), int(*cmp.Or(g.MaxSize, new(int32(manifest.NoMaximum))))
-	if g.MaxSize == nil && pool.Idle == "" {
+	switch {
+	case g.MaxSize != nil && made.Min > made.Max && g.origin == "NodeGroup":
+		f.fault(g.Name, "spec", fmt.Sprintf("has a minimum of %d and a maximum of %d, one of them the autoscaler's; state both or neither", made.Min, made.Max))
+	case g.MaxSize != nil || pool.Idle != "":
+	case f.silent:
+		f.Warn(intake.WarnNodeGroup, "node group %s has no known maximum, since the autoscaler's status lists no groups yet", g.Name)
+	default:
 		f.Warn(intake.WarnNodeGroup, "node group %s has no known maximum; add the ConfigMap cluster-autoscaler-status to the input, or state maxSize in a NodeGroup", g.Name)
 	}
 	present := map[string]bool{}
@@ -53,7 +78,7 @@ func (f *finder) count(g *group, pool *manifest.NodePool) (claims []*manifest.No
 		if !going(n) {
 			made.Size++
 		}
-		if f.starting(n) && !going(n) && len(made.Offerings) > 0 {
+		if f.starting(g, n) && !going(n) && len(made.Offerings) > 0 {
 			claim := promise(pool, manifest.NodeClaim{Name: n.Name, NodeName: n.Name})
 			claim.Labels, claim.Taints, claim.Unzoned = nil, nil, false
 			claim.StartupTaints = slices.DeleteFunc(slices.Clone(n.Spec.Taints), func(t corev1.Taint) bool { return !isStartup(t) })

@@ -21,7 +21,25 @@ import (
 
 // asPool works out what a group launches. What is stated comes first, then its nodes, then the catalogue.
 func (f *finder) asPool(g *group) *manifest.NodePool {
-	models := slices.DeleteFunc(slices.Clone(g.members), func(n *corev1.Node) bool { return f.starting(n) || len(n.Status.Allocatable) == 0 })
+	models := slices.DeleteFunc(slices.Clone(g.members), func(n *corev1.Node) bool { return f.starting(g, n) || len(roomOf(n)) == 0 })
+	if sound := slices.DeleteFunc(slices.Clone(models), unready); len(sound) > 0 {
+		models = sound
+	}
+	if g.Taints == nil {
+		g.Taints = lastingTaints(models, g.members)
+		for _, t := range g.hinted.Taints {
+			if !slices.ContainsFunc(g.Taints, func(known corev1.Taint) bool { return known.MatchTaint(&t) }) {
+				g.Taints = append(g.Taints, t)
+			}
+		}
+	}
+	// Cluster API's annotations are for when there is no node. They overstate what pods may use.
+	if len(models) == 0 && g.InstanceType == "" && len(g.Capacity)+len(g.Allocatable) == 0 {
+		g.Capacity = g.hinted.Capacity
+	}
+	if len(g.members)+len(g.Zones) == 0 {
+		g.Zones = g.hinted.Zones
+	}
 	if len(models) == 0 && g.InstanceType == "" && len(g.Capacity)+len(g.Allocatable) == 0 {
 		models = g.members
 	}
@@ -31,9 +49,6 @@ func (f *finder) asPool(g *group) *manifest.NodePool {
 	made := &manifest.Group{ID: g.ID, Members: map[string]float64{}, Machine: f.machine(g, models)}
 	pool := &manifest.NodePool{Group: made}
 	pool.Name, pool.Taints, pool.Labels = g.Name, g.Taints, g.NodeSelector
-	if pool.Taints == nil {
-		pool.Taints = lastingTaints(g.members)
-	}
 	if len(pool.Labels) == 0 {
 		pool.Labels = g.pool.selector
 	}
@@ -42,7 +57,8 @@ func (f *finder) asPool(g *group) *manifest.NodePool {
 	case len(made.Machine.Allocatable) > 0:
 		f.offer(g, made)
 		maps.DeleteFunc(made.Machine.Labels, func(key, _ string) bool {
-			return slices.Contains([]string{corev1.LabelHostname, corev1.LabelTopologyZone, corev1.LabelInstanceTypeStable}, match.Modern(key))
+			return made.SpansZones() && (strings.HasSuffix(key, "/zone") || strings.HasSuffix(key, "/zone-id")) ||
+				slices.Contains([]string{corev1.LabelHostname, corev1.LabelTopologyZone, corev1.LabelInstanceTypeStable}, match.Modern(key))
 		})
 	case made.Machine.Name != "":
 		pool.Idle = "is of the instance type " + made.Machine.Name + ", which the catalogue lacks; add that, or state the group's spec.capacity"
@@ -79,18 +95,17 @@ func (f *finder) typeNamed(name string) *manifest.InstanceType {
 func (f *finder) machine(g *group, models []*corev1.Node) (m manifest.InstanceType) {
 	m.Name = cmp.Or(g.InstanceType, typeOf(g.Labels))
 	if len(models) > 0 {
-		m.Labels, m.Capacity, m.Allocatable = maps.Clone(models[0].Labels), models[0].Status.Capacity, models[0].Status.Allocatable
+		m.Labels, m.Capacity, m.Allocatable = maps.Clone(models[0].Labels), models[0].Status.Capacity, roomOf(models[0])
 		for _, n := range models[1:] {
 			maps.DeleteFunc(m.Labels, func(key, value string) bool { other, ok := n.Labels[key]; return !ok || other != value })
-			m.Capacity, m.Allocatable = least(m.Capacity, n.Status.Capacity), least(m.Allocatable, n.Status.Allocatable)
+			m.Capacity, m.Allocatable = least(m.Capacity, n.Status.Capacity), least(m.Allocatable, roomOf(n))
 		}
 		if m.Name = cmp.Or(m.Name, typeOf(m.Labels)); m.Name == "" && typeOf(models[0].Labels) != "" {
 			f.Warn(intake.WarnNodeGroup, "node group %s has nodes of several types, so a new one is taken to have the room of the smallest "+
 				"and the price of the dearest", g.Name)
 		}
 	}
-	// Cluster API's annotations are for when there is no node. They overstate what pods may use.
-	if len(g.Capacity)+len(g.Allocatable) > 0 && (g.origin == "NodeGroup" || len(models) == 0) {
+	if len(g.Capacity)+len(g.Allocatable) > 0 {
 		m.Capacity, m.Allocatable = withPods(g.Capacity), withPods(g.Allocatable)
 	}
 	if t := f.typeNamed(m.Name); t != nil {
@@ -133,14 +148,18 @@ func least(a, b corev1.ResourceList) corev1.ResourceList {
 	return both
 }
 
-// lastingTaints returns those that all the nodes have, but for the ones that tell of a node's state.
-func lastingTaints(nodes []*corev1.Node) []corev1.Taint {
+// lastingTaints returns those that all the nodes have, or else all the others, but for the ones that tell of a node's state.
+func lastingTaints(nodes, others []*corev1.Node) []corev1.Taint {
+	if len(nodes) == 0 {
+		nodes = others
+	}
 	if len(nodes) == 0 {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(nodes[0].Spec.Taints), func(t corev1.Taint) bool {
 		return isStartup(t) || strings.HasSuffix(t.Key, "ClusterAutoscaler") || strings.HasPrefix(t.Key, "status-taint."+autoscalerDomain) ||
 			strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasPrefix(t.Key, "node.cloudprovider.kubernetes.io/") ||
+			strings.HasPrefix(t.Key, "aws-node-termination-handler/") || t.Key == "cloud.google.com/impending-node-termination" ||
 			slices.ContainsFunc(nodes, func(n *corev1.Node) bool {
 				return !slices.ContainsFunc(n.Spec.Taints, func(other corev1.Taint) bool { return other.MatchTaint(&t) })
 			})
@@ -230,8 +249,9 @@ func (f *finder) zonesOf(g *group, m *manifest.InstanceType, purchase string) []
 		for _, n := range g.members {
 			zones = append(zones, zoneOf(n.Labels))
 		}
-		if len(zones) == 1 && len(f.zones) > 1 && !g.pool.oneZone && len(g.Zones) != 1 && strings.Trim(zones[0], "0123456789") != "" {
-			f.Warn(intake.WarnNodeGroup, "node group %s is taken to launch in %s, where its one node is; if it has other zones, state them in a NodeGroup",
+		// With more nodes than there are zones, it is no chance that they share one.
+		if zones = slices.Compact(zones); len(zones) == 1 && len(f.zones) >= max(2, len(g.members)) && !g.pool.oneZone && len(g.Zones) != 1 && strings.Trim(zones[0], "0123456789") != "" {
+			f.Warn(intake.WarnNodeGroup, "node group %s is taken to launch in %s, where its few nodes are; if it has other zones, state them in a NodeGroup",
 				g.Name, zones[0])
 		}
 		if len(g.Zones) > 1 {
@@ -267,4 +287,12 @@ func (f *finder) likeType(size corev1.ResourceList, purchase string) (name strin
 		}
 	}
 	return name, price
+}
+
+// roomOf defaults what is allocatable as the API server does.
+func roomOf(n *corev1.Node) corev1.ResourceList {
+	if len(n.Status.Allocatable) == 0 {
+		return n.Status.Capacity
+	}
+	return n.Status.Allocatable
 }

@@ -3,10 +3,7 @@ package rule
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/compile/classes"
 	"github.com/stowage-project/stowage/engine/internal/compile/devices"
@@ -81,8 +78,9 @@ func deviceClaims(in *Input) classes.Rule {
 		}
 		held, need := c.Use(p)
 		_, firstNeed := c.Use(first)
-		c.personal[p.Shape] = c.personal[p.Shape] || held != nil || need != firstNeed || c.asksPlugin(p) != c.asksPlugin(first)
-		c.dual.plugin = c.dual.plugin || c.asksPlugin(p)
+		plugin := devices.HasPlugin(p.Size.List)
+		c.personal[p.Shape] = c.personal[p.Shape] || held != nil || need != firstNeed || plugin != devices.HasPlugin(first.Size.List)
+		c.dual.anyPlugin, c.dual.anyClaim = c.dual.anyPlugin || plugin, c.dual.anyClaim || c.ClaimsGPU(p)
 	}
 	for _, n := range c.Needs {
 		for _, bound := range n.Bound {
@@ -95,7 +93,7 @@ func deviceClaims(in *Input) classes.Rule {
 	// It is not Exhaustive: the search for an order is bounded.
 	return classes.Rule{
 		Resources: c.Measures, Prepare: c.prepare, Request: c.request, Ask: c.ask, Bring: c.bring, Grants: c.grants,
-		Rule: constraint.Rule{Check: c.check, Choose: c.choose, Word: c.word, ByTokens: true},
+		Rule: constraint.Rule{Check: c.check, Choose: c.choose, Word: c.word, ByTokens: true, Ordered: true},
 	}
 }
 
@@ -217,7 +215,7 @@ func (c *claimed) podOf(d *classes.Draft) workload.Pod {
 func (c *claimed) ask(x *sites.Index, d *classes.Draft) {
 	p := c.podOf(d)
 	_, need := c.Use(p)
-	c.dual.ask(d, need != nil && len(need.Claims) > 0, c.asksPlugin(p))
+	c.dual.ask(d, c.ClaimsGPU(p), devices.HasPlugin(p.Size.List))
 	if need == nil {
 		return
 	}
@@ -263,7 +261,7 @@ func (c *claimed) screenFailures(x *sites.Index, d *classes.Draft, need *devices
 func (c *claimed) bring(x *sites.Index, d *classes.Draft) {
 	p := c.podOf(d)
 	held, need := c.Use(p)
-	c.dual.bring(d, held != nil || need != nil && len(need.Claims) > 0, c.asksPlugin(p))
+	c.dual.bring(d, c.ClaimsGPU(p), devices.HasPlugin(p.Size.List))
 	switch {
 	case need != nil && !need.Plain:
 		d.Hold(c.asks[need.ID].token)
@@ -361,22 +359,29 @@ func (c *claimed) word(_ *constraint.State, need, _ int, r constraint.Refusal) s
 }
 
 // grants plays the allocations on one host. Those pods that run without one come in their turn, and are left out of the answer.
-func (c *claimed) grants(h *constraint.Host, running, planned []workload.Pod) (grants []classes.Grant, ok bool) {
+func (c *claimed) grants(h *constraint.Host, running []workload.Pod, planned [][]workload.Pod) (grants []classes.Grant, ok bool) {
 	stock, waiting := c.stocks[h.Site], map[*devices.Need][]string{}
 	var held []devices.Held
-	var pods []*devices.Need
-	for i, p := range slices.Concat(running, planned) {
+	waves := [][]*devices.Need{nil}
+	add := func(p workload.Pod, name string) {
 		allocation, need := c.Use(p)
-		if held = append(held, stock.Resolve(allocation)...); need == nil {
-			continue
+		if held = append(held, stock.Resolve(allocation)...); need != nil {
+			waves[len(waves)-1], waiting[need] = append(waves[len(waves)-1], need), append(waiting[need], name)
 		}
-		name := ""
-		if i >= len(running) {
-			name = p.Key()
-		}
-		pods, waiting[need] = append(pods, need), append(waiting[need], name)
 	}
-	turns, ok := stock.Shape.Order(held, pods)
+	for _, p := range running {
+		add(p, "")
+	}
+	for _, wave := range planned {
+		before := len(waves[len(waves)-1])
+		for _, p := range wave {
+			add(p, p.Key())
+		}
+		if len(waves[len(waves)-1]) > before {
+			waves = append(waves, nil)
+		}
+	}
+	turns, ok := stock.Shape.Order(held, waves...)
 	remote := slices.Clone(h.Held())
 	for _, turn := range turns {
 		pod := waiting[turn.Need][0]
@@ -407,53 +412,4 @@ func (c *claimed) remoteGrants(pod string, need *devices.Need, chosen *[]model.T
 		}
 	}
 	return grants
-}
-
-// asksPlugin reports whether a pod asks for GPUs that no class backs.
-func (c *claimed) asksPlugin(p workload.Pod) bool {
-	for name, q := range p.Size.List {
-		if strings.HasSuffix(string(name), "/gpu") && !q.IsZero() && !c.Backs(name) {
-			return true
-		}
-	}
-	return false
-}
-
-// dualGPUs keeps a new machine whose type lists its GPUs both as a resource and as devices from giving them out twice:
-// it takes pods of one sort.
-type dualGPUs struct {
-	plugin                bool // some pod asks for the resource
-	byClaims, byResources int  // tallies
-}
-
-func (g *dualGPUs) prepare(x *sites.Index, stocks []*devices.Stock) {
-	dual := model.SetOf(len(stocks), func(site int) bool {
-		return g.plugin && !x.Problem.IsNode(site) && slices.ContainsFunc(stocks[site].Devices, func(d *devices.Device) bool {
-			q := x.Offer(site).Allocatable()[corev1.ResourceName(strings.TrimPrefix(d.Driver, "gpu.")+"/gpu")]
-			return !q.IsZero()
-		})
-	})
-	if g.plugin = !dual.Empty(); g.plugin {
-		scope := x.Scope(match.NameField, dual)
-		g.byClaims, g.byResources = x.NewTally(scope), x.NewTally(scope)
-	}
-}
-
-func (g *dualGPUs) ask(d *classes.Draft, claims, resources bool) {
-	guard := model.Guard{Reason: model.AntiAffinity, Cause: model.Device, Text: "cannot share a new machine's GPUs between claims and a device plugin"}
-	if guard.Tally = g.byResources; g.plugin && claims {
-		d.Guard(guard, 0)
-	}
-	if guard.Tally = g.byClaims; g.plugin && resources {
-		d.Guard(guard, 0)
-	}
-}
-
-func (g *dualGPUs) bring(d *classes.Draft, claims, resources bool) {
-	if g.plugin && claims && !d.Running {
-		d.Join(g.byClaims)
-	}
-	if g.plugin && resources && !d.Running {
-		d.Join(g.byResources)
-	}
 }

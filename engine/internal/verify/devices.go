@@ -30,6 +30,7 @@ type hardware struct {
 	byPool    map[string][]*resourcev1.ResourceClaim // those that are allocated, by driver and pool
 	byNode    map[string][]*resourcev1.ResourceSlice // "" has those of no one node
 	rules     []*resourcev1.DeviceTaintRule
+	users     map[string]int // by claim
 
 	stated   map[string][]Grant // by pod
 	turn     map[string]int     // a pod's first place among the plan's devices
@@ -161,10 +162,23 @@ func (c *cluster) consumerOf(claim *resourcev1.ResourceClaim) *pod {
 	if owner := ownerOf(&claim.ObjectMeta); owner.Kind == "Pod" {
 		return c.podByKey[keyOf(claim.Namespace, owner.Name)]
 	}
-	if reserved := claim.Status.ReservedFor; len(reserved) == 1 && reserved[0].Resource == "pods" {
+	if reserved := claim.Status.ReservedFor; len(reserved) == 1 && reserved[0].Resource == "pods" && c.usersOf(claim) <= 1 {
 		return c.podByKey[keyOf(claim.Namespace, reserved[0].Name)]
 	}
 	return nil
+}
+
+// usersOf counts the pods that name a claim.
+func (c *cluster) usersOf(claim *resourcev1.ResourceClaim) int {
+	if c.hardware.users == nil {
+		c.hardware.users = map[string]int{}
+		for _, p := range c.podByKey {
+			for _, use := range p.Spec.ResourceClaims {
+				c.hardware.users[keyOf(p.namespace, ptr.Deref(use.ResourceClaimName, ""))]++
+			}
+		}
+	}
+	return c.hardware.users[keyOf(claim.Namespace, claim.Name)]
 }
 
 // released reports whether a claim loses its devices, since its pod or its node goes.
@@ -289,18 +303,26 @@ func (c *cluster) checkDevices(h *host, r *Report) {
 		}
 	}
 	slices.SortStableFunc(pods, func(a, b *claimant) int { return w.turn[a.key] - w.turn[b.key] })
-	l := &lineUp{cluster: c, host: h, slices: c.slicesOn(h), tries: len(pods) + mostLineUps}
-	stated, inUse := slices.Clone(pods), l.inUse()
+	l := &lineUp{cluster: c, host: h, slices: c.slicesOn(h), tries: 2*len(pods) + mostLineUps}
+	inUse := l.inUse()
+	pods = slices.DeleteFunc(pods, func(p *claimant) bool {
+		if !p.daemon {
+			return false
+		}
+		_, err := l.serve(p, nil, inUse)
+		return err != nil // it stays pending
+	})
+	stated := slices.Clone(pods)
 	switch met := l.next(pods, 0, inUse); {
 	case met:
 		c.noteGrants(h, pods, slices.Equal(pods, stated), r)
+		checkDualGPUs(h, pods, r)
 	case l.tries < 0 && len(w.stated[stated[len(stated)-1].key]) == 0:
 		r.note("%s: no order was found in which its pods get their devices, and none ruled out", h.name)
 	default:
 		r.add(RuleDevices, "%s on %s: %v", l.stuck.key, h.name, l.why)
 		r.blame(l.stuck.pod)
 	}
-	checkDualGPUs(h, w, r)
 }
 
 // inUse returns the devices in the host's reach that claims have.
@@ -426,13 +448,20 @@ func (c *cluster) noteGrants(h *host, pods []*claimant, asStated bool, r *Report
 }
 
 // checkDualGPUs is for a new machine whose type lists its GPUs both as a resource and as devices.
-func checkDualGPUs(h *host, w *hardware, r *Report) {
-	for i := 0; h.offering != nil && i < len(h.offering.of.ResourceSlices); i++ {
-		name := corev1.ResourceName(strings.TrimPrefix(h.offering.of.ResourceSlices[i].Driver, "gpu.") + "/gpu")
-		if totalRequests(h.planned)[name] > 0 && w.backer(&host{}, name) == nil && h.allocatable[name] > 0 &&
-			slices.ContainsFunc(h.planned, func(p *pod) bool { return len(p.Spec.ResourceClaims) > 0 && p.requests()[name] == 0 }) {
-			r.add(RuleDevices, "%s gives out its GPUs both as %s and to claims", h.name, name)
-			return
+func checkDualGPUs(h *host, pods []*claimant, r *Report) {
+	for _, p := range pods {
+		for _, result := range p.got {
+			for _, g := range result.Devices.Results {
+				vendor, isGPU := strings.CutPrefix(g.Driver, "gpu.")
+				name := corev1.ResourceName(vendor + "/gpu")
+				if isGPU && g.Pool == unpublished && !ptr.Deref(g.AdminAccess, false) && h.allocatable[name] > 0 &&
+					totalRequests(slices.Concat(h.running, h.planned))[name] > p.requests()[name] && slices.ContainsFunc(h.planned, func(other *pod) bool {
+					return other == p.pod || other.requests()[name] > 0
+				}) {
+					r.add(RuleDevices, "%s gives out its GPUs both as %s and to claims", h.name, name)
+					return
+				}
+			}
 		}
 	}
 }

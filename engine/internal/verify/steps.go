@@ -20,7 +20,7 @@ func joined(steps []Step) Step {
 		all.Removals, all.Saving = append(all.Removals, step.Removals...), all.Saving+step.Saving
 		plan.Nominations, plan.Machines = append(plan.Nominations, more.Nominations...), append(plan.Machines, more.Machines...)
 		plan.Errors, plan.Injections = append(plan.Errors, more.Errors...), append(plan.Injections, more.Injections...)
-		plan.Price += more.Price
+		plan.Price, plan.Devices = plan.Price+more.Price, append(plan.Devices, more.Devices...)
 	}
 	return all
 }

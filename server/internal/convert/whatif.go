@@ -55,6 +55,6 @@ func Advice(a *engine.Advice) *stowagev1.Advice {
 			}
 		}),
 		CurrentPerHour: a.CurrentPerHour, RepackedPerHour: a.RepackedPerHour, AdvisedPerHour: a.AdvisedPerHour, AnyTypePerHour: a.AnyTypePerHour,
-		PodsUnplaced: int32(a.PodsUnplaced), Warnings: each(a.Warnings, warning), CutShort: a.CutShort,
+		PodsUnplaced: int32(a.PodsUnplaced), PodsUnplacedNow: int32(a.PodsUnplacedNow), Warnings: each(a.Warnings, warning), CutShort: a.CutShort,
 	}
 }

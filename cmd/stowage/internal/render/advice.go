@@ -38,8 +38,12 @@ func Advice(w io.Writer, a *stowagev1.Advice, layout Layout) error {
 	p.gap()
 	saving, byTypes := a.GetCurrentPerHour()-a.GetAdvisedPerHour(), a.GetRepackedPerHour()-a.GetAdvisedPerHour()
 	switch {
-	case len(a.GetGroups()) == 0:
+	case len(a.GetGroups()) == 0 && a.GetPodsUnplaced() == 0:
 		p.linef("No pod needs a node group.")
+	case len(a.GetGroups()) == 0:
+		p.linef("No node group would suit any pod.")
+	case a.GetPodsUnplaced() != a.GetPodsUnplacedNow():
+		p.linef("Today's price is for other pods, so it shows no saving or loss: it leaves out %s.", count(a.GetPodsUnplacedNow(), "pod"))
 	case saving <= 0:
 		p.linef("These groups save nothing on today's price.")
 	case a.GetRepackedPerHour() > 0 && byTypes < saving-1e-9:
@@ -48,7 +52,7 @@ func Advice(w io.Writer, a *stowagev1.Advice, layout Layout) error {
 		p.linef("These groups save %s a month, if pods are packed as planned.", monthly(saving))
 	}
 	if unplaced := a.GetPodsUnplaced(); unplaced > 0 {
-		p.linef("They have no place for %s, which the prices leave out.", count(unplaced, "pod"))
+		p.linef("The advice has no place for %s, which its prices leave out.", count(unplaced, "pod"))
 	}
 	if a.GetCutShort() {
 		p.linef("The time ran out, so better groups may exist.")

@@ -33,8 +33,8 @@ type Rule struct {
 	Budgets func(x *sites.Index, p workload.Pod) []int
 	// Pin says why a running pod could not start again elsewhere, if that is so.
 	Pin func(p workload.Pod) model.Pin
-	// Grants says which devices a host's planned pods get, in an order in which they do, if it finds one.
-	Grants func(h *constraint.Host, running, planned []workload.Pod) (_ []Grant, ok bool)
+	// Grants says which devices a host's planned pods get, wave after wave, in an order in which they do, if it finds one.
+	Grants func(h *constraint.Host, running []workload.Pod, planned [][]workload.Pod) (_ []Grant, ok bool)
 
 	constraint.Rule
 }

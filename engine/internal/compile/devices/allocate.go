@@ -170,18 +170,31 @@ type orderer struct {
 	kinds  []*Need
 	left   []int // by kind
 	turns  []Turn
+	end    state
 	failed map[string]bool
 	budget int
 }
 
-// Order finds an order in which some pods all get their devices, beside those that are held. Since kube-scheduler
-// takes the first devices that fit, a small claim that comes early can cut a large one off.
-func (shape *Shape) Order(held []Held, pods []*Need) ([]Turn, bool) {
-	s, o := shape.start.clone(), &orderer{Shape: shape, failed: map[string]bool{}}
+// Order finds an order in which some pods, wave after wave, all get their devices beside those that are held. Since
+// kube-scheduler takes the first devices that fit, a small claim that comes early can cut a large one off.
+func (shape *Shape) Order(held []Held, waves ...[]*Need) (turns []Turn, found bool) {
+	s := shape.start.clone()
 	for _, h := range held {
 		shape.hold(s, h, 1)
 	}
-	pods = slices.SortedFunc(slices.Values(pods), func(a, b *Need) int { return cmp.Or(shape.choice(a)-shape.choice(b), a.ID-b.ID) })
+	for _, pods := range waves {
+		o := &orderer{Shape: shape, failed: map[string]bool{}, turns: turns}
+		if !o.run(s, pods) {
+			return nil, false
+		}
+		s, turns = o.end, o.turns
+	}
+	return turns, true
+}
+
+func (o *orderer) run(s state, pods []*Need) bool {
+	pods = slices.DeleteFunc(slices.Clone(pods), func(n *Need) bool { return n.mayWait && !o.CouldServe(n) })
+	slices.SortFunc(pods, func(a, b *Need) int { return cmp.Or(o.choice(a)-o.choice(b), a.ID-b.ID) })
 	for i, n := range pods {
 		if i == 0 || n != pods[i-1] {
 			o.kinds, o.left = append(o.kinds, n), append(o.left, 0)
@@ -189,8 +202,7 @@ func (shape *Shape) Order(held []Held, pods []*Need) ([]Turn, bool) {
 		o.left[len(o.left)-1]++
 	}
 	o.budget = len(pods)*len(o.kinds) + mostDetour
-	found := o.next(s, len(pods))
-	return o.turns, found
+	return o.next(s, len(pods))
 }
 
 // choice is less for a need that has fewer devices to choose from for each that it takes.
@@ -205,6 +217,7 @@ func (shape *Shape) choice(n *Need) int {
 
 func (o *orderer) next(s state, pods int) bool {
 	if pods == 0 {
+		o.end = s
 		return true
 	}
 	if o.budget < 0 || len(o.failed) > 0 && o.failed[fmt.Sprint(s, o.left)] {

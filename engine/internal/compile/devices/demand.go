@@ -70,8 +70,34 @@ func Read(objects *intake.Inventory, offered *catalogue.Catalogue, cluster *host
 	all := readPublished(objects, findings)
 	d.readStocks(all, offered, findings)
 	d.readRemote(all.remote)
+	for _, daemon := range pods.Daemons {
+		d.readDaemon(daemon)
+	}
 	d.readMeasures()
 	return d
+}
+
+func (d *Demand) readDaemon(daemon *workload.Daemon) {
+	_, need := d.Use(daemon.Pod)
+	if need == nil {
+		return
+	}
+	need.mayWait = slices.ContainsFunc(d.shapes, func(shape *Shape) bool { return !shape.CouldServe(need) })
+	taken := slices.DeleteFunc(need.remote(), (*Device).Reusable)
+	for _, n := range d.Needs {
+		if slices.ContainsFunc(n.remote(), func(device *Device) bool { return slices.Contains(taken, device) }) {
+			n.Unmodelled = "a device that many nodes reach and that DaemonSet " + daemon.Key() + " claims too"
+		}
+	}
+}
+
+func (n *Need) remote() (all []*Device) {
+	for _, claim := range n.Claims {
+		for _, r := range claim.Requests {
+			all = append(all, r.Remote()...)
+		}
+	}
+	return all
 }
 
 // readExtended gives each resource that a pod asks for to the newest class that backs it.
@@ -94,9 +120,6 @@ func (d *Demand) readExtended(pods *workload.Pods) {
 
 // Extended returns the resources that a class backs where no device plugin does.
 func (d *Demand) Extended() []corev1.ResourceName { return slices.Sorted(maps.Keys(d.extended)) }
-
-// Backs reports whether a resource is one of those.
-func (d *Demand) Backs(name corev1.ResourceName) bool { return d.extended[name] != "" }
 
 // OfHost returns the devices of a node, or of a machine on its way.
 func (d *Demand) OfHost(h *hosts.Host) *Stock { return d.byHost[h.Site] }
@@ -137,7 +160,7 @@ func (d *Demand) readStocks(all *published, offered *catalogue.Catalogue, findin
 		}
 		if h.Starting || d.cluster.IsYoung(h) {
 			all.promise(stock, promised)
-		} else if at := slices.IndexFunc(promised, func(s resourcev1.ResourceSliceSpec) bool { return !stock.drivers[s.Driver] }); at >= 0 && !hasPlugin(h.Allocatable) {
+		} else if at := slices.IndexFunc(promised, func(s resourcev1.ResourceSliceSpec) bool { return !stock.drivers[s.Driver] }); at >= 0 && !HasPlugin(h.Allocatable) {
 			findings.Warn(intake.WarnNodeStarting, "node %s has no ResourceSlice of %q, which its instance type has; check that driver, "+
 				"since nothing shows that the node is new", h.Name, promised[at].Driver)
 		}
@@ -145,8 +168,8 @@ func (d *Demand) readStocks(all *published, offered *catalogue.Catalogue, findin
 	}
 }
 
-// hasPlugin reports whether a device plugin offers GPUs.
-func hasPlugin(list corev1.ResourceList) bool {
+// HasPlugin reports whether a list has GPUs as a device plugin offers them.
+func HasPlugin(list corev1.ResourceList) bool {
 	for name, q := range list {
 		if strings.HasSuffix(string(name), "/gpu") && !q.IsZero() {
 			return true

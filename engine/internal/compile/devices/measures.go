@@ -124,7 +124,7 @@ func (d *Demand) markPlain() {
 	for _, n := range d.Needs {
 		for _, s := range n.steps {
 			a := s.request.asks[0]
-			if len(s.request.asks) > 1 || a.count == 0 || len(a.constraints) > 0 || s.claim.Shared != "" && !a.admin {
+			if len(s.request.asks) > 1 || a.count == 0 || len(a.constraints) > 0 || (s.claim.Shared != "" || n.mayWait) && !a.admin {
 				touches(s, func(driver string) { intricate[driver] = true })
 			}
 		}
@@ -186,8 +186,8 @@ func (d *Demand) vector(amounts map[measure]int64) []int64 {
 // Least returns what a pod with a need takes of each measure, at the least.
 func (d *Demand) Least(n *Need) []int64 {
 	total := map[measure]int64{}
-	for _, s := range n.steps {
-		for m, amount := range s.least() {
+	for i := 0; i < len(n.steps) && !n.mayWait; i++ {
+		for m, amount := range n.steps[i].least() {
 			total[m] = min(total[m]+amount, model.Huge)
 		}
 	}

@@ -27,7 +27,32 @@ type Need struct {
 	// Plain says that counting devices decides whether such pods fit.
 	Plain bool
 
-	steps []step // its requests for a machine's own devices
+	steps   []step // its requests for a machine's own devices
+	mayWait bool   // a DaemonSet has it, whose pod stays pending on some machines
+}
+
+// GPUResource returns the resource under which a device plugin offers a driver's devices, if those are GPUs.
+func GPUResource(driver string) (_ corev1.ResourceName, isGPU bool) {
+	vendor, isGPU := strings.CutPrefix(driver, "gpu.")
+	return corev1.ResourceName(vendor + "/gpu"), isGPU
+}
+
+// ClaimsGPU reports whether a pod has GPUs to itself, or will, by a claim.
+func (d *Demand) ClaimsGPU(p workload.Pod) bool {
+	held, need := d.Use(p)
+	for _, s := range value.Of(need).steps {
+		for _, a := range s.request.asks {
+			for driver := range a.drivers {
+				if _, isGPU := GPUResource(driver); isGPU && !a.admin && s.claim.Extended == "" {
+					return true
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(held, func(r resourcev1.DeviceRequestAllocationResult) bool {
+		_, isGPU := GPUResource(r.Driver)
+		return isGPU && !value.Of(r.AdminAccess)
+	})
 }
 
 // A Bound claim has its devices, and takes its pods to where those can be reached.
@@ -85,8 +110,11 @@ func claimKey(c *resourcev1.ResourceClaim) string { return intake.Key(c.Namespac
 
 // readClaims finds out which pod each claim is of, and which claims are shared.
 func (d *Demand) readClaims(pods *workload.Pods) {
-	running := map[string]bool{}
+	running, displaced := map[string]bool{}, map[string]bool{}
 	for p := range pods.All() {
+		if p.Again && d.cluster.ByName[p.Node].Vacated() {
+			displaced[p.Key()] = true
+		}
 		for _, use := range p.Shape.Rules.ResourceClaims {
 			if use.ResourceClaimName != nil && (!p.Again || d.cluster.ByName[p.Node].Vacated()) {
 				d.users[intake.Key(p.Namespace, *use.ResourceClaimName)]++
@@ -115,6 +143,8 @@ func (d *Demand) readClaims(pods *workload.Pods) {
 		case c.Status.Allocation == nil:
 		case running[consumer]:
 			d.held[consumer] = append(d.held[consumer], c.Status.Allocation.Devices.Results...)
+			d.personal[key] = true
+		case displaced[consumer]:
 			d.personal[key] = true
 		default:
 			d.standing = append(d.standing, c.Status.Allocation.Devices.Results...)

@@ -17,7 +17,7 @@ import (
 func groupBudgets(x *sites.Index, pool *manifest.NodePool, nodes int) poolBudgets {
 	least := pool.Group.Min
 	id := x.NewBudget(model.Budget{
-		Allowed: max(0, nodes-least), Spent: model.KeepPoolBudget.Because("node group %s keeps its minimum of %d", pool.Name, least),
+		Allowed: max(0, nodes-least), Lasting: true, Spent: model.KeepPoolBudget.Because("node group %s keeps its minimum of %d", pool.Name, least),
 	})
 	free := x.NewBudget(model.Budget{Allowed: nodes})
 	return poolBudgets{all: id, empty: free, busy: free}

@@ -10,10 +10,10 @@ import (
 
 // reserve draws on the budgets for a node if they cover it, and else notes why the node stays.
 func (f *search) reserve(h *constraint.Host) bool {
-	if f.unbudgeted || !f.state.IsNode(h.ID) {
+	if !f.state.IsNode(h.ID) {
 		return true
 	}
-	overdrawn := f.state.Disrupt(h)
+	overdrawn := f.state.Disrupt(h, f.unbudgeted)
 	if overdrawn.Reason != model.KeepNot {
 		f.kept[h.ID], f.stuck[h.ID] = overdrawn, nil
 	}

@@ -43,7 +43,8 @@ func merged(parts ...*part) *part {
 	return whole
 }
 
-// ties numbers nodes and machines alike if a pod goes from one to the other. The pending pods count as the last host's.
+// ties numbers nodes and machines alike if a pod goes from one to the other, and nodes whose pods must reach a third in
+// one order. The pending pods count as the last host's.
 func (f *search) ties() (of func(host int) int) {
 	s := f.state
 	parent := make([]int, len(s.Hosts)+1)
@@ -65,6 +66,22 @@ func (f *search) ties() (of func(host int) int) {
 			if !p.Running {
 				parent[of(len(s.Hosts))] = of(h.ID)
 			}
+		}
+	}
+	for _, h := range s.Hosts[:len(s.Nodes)] {
+		first := model.None
+		for _, p := range f.pods.Of(h) {
+			if !s.NeedsOrder(p.Class) {
+				continue
+			}
+			source := len(s.Hosts)
+			if p.Running {
+				source = p.From
+			}
+			if first == model.None {
+				first = source
+			}
+			parent[of(source)] = of(first)
 		}
 	}
 	return of

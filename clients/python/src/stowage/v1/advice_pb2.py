@@ -27,7 +27,7 @@ from stowage.v1 import plan_pb2 as stowage_dot_v1_dot_plan__pb2
 from stowage.v1 import request_pb2 as stowage_dot_v1_dot_request__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17stowage/v1/advice.proto\x12\nstowage.v1\x1a\x1astowage/v1/catalogue.proto\x1a\x15stowage/v1/plan.proto\x1a\x18stowage/v1/request.proto\"\x81\x01\n\rAdviseRequest\x12.\n\x05input\x18\x01 \x01(\x0b\x32\x18.stowage.v1.SolveRequestR\x05input\x12\x1b\n\tmax_types\x18\x02 \x01(\x05R\x08maxTypes\x12#\n\rcapacity_type\x18\x03 \x01(\tR\x0c\x63\x61pacityType\"\xd8\x02\n\x06\x41\x64vice\x12\x30\n\x06groups\x18\x01 \x03(\x0b\x32\x18.stowage.v1.AdvisedGroupR\x06groups\x12(\n\x10\x63urrent_per_hour\x18\x02 \x01(\x01R\x0e\x63urrentPerHour\x12*\n\x11repacked_per_hour\x18\x03 \x01(\x01R\x0frepackedPerHour\x12(\n\x10\x61\x64vised_per_hour\x18\x04 \x01(\x01R\x0e\x61\x64visedPerHour\x12)\n\x11\x61ny_type_per_hour\x18\x05 \x01(\x01R\x0e\x61nyTypePerHour\x12#\n\rpods_unplaced\x18\x06 \x01(\x05R\x0cpodsUnplaced\x12/\n\x08warnings\x18\x07 \x03(\x0b\x32\x13.stowage.v1.WarningR\x08warnings\x12\x1b\n\tcut_short\x18\x08 \x01(\x08R\x08\x63utShort\"\xca\x02\n\x0c\x41\x64visedGroup\x12#\n\rinstance_type\x18\x01 \x01(\tR\x0cinstanceType\x12\x12\n\x04zone\x18\x02 \x01(\tR\x04zone\x12#\n\rcapacity_type\x18\x03 \x01(\tR\x0c\x63\x61pacityType\x12\x12\n\x04size\x18\x04 \x01(\x05R\x04size\x12$\n\x0eprice_per_hour\x18\x05 \x01(\x01R\x0cpricePerHour\x12<\n\x06labels\x18\x06 \x03(\x0b\x32$.stowage.v1.AdvisedGroup.LabelsEntryR\x06labels\x12)\n\x06taints\x18\x07 \x03(\x0b\x32\x11.stowage.v1.TaintR\x06taints\x1a\x39\n\x0bLabelsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17stowage/v1/advice.proto\x12\nstowage.v1\x1a\x1astowage/v1/catalogue.proto\x1a\x15stowage/v1/plan.proto\x1a\x18stowage/v1/request.proto\"\x81\x01\n\rAdviseRequest\x12.\n\x05input\x18\x01 \x01(\x0b\x32\x18.stowage.v1.SolveRequestR\x05input\x12\x1b\n\tmax_types\x18\x02 \x01(\x05R\x08maxTypes\x12#\n\rcapacity_type\x18\x03 \x01(\tR\x0c\x63\x61pacityType\"\x84\x03\n\x06\x41\x64vice\x12\x30\n\x06groups\x18\x01 \x03(\x0b\x32\x18.stowage.v1.AdvisedGroupR\x06groups\x12(\n\x10\x63urrent_per_hour\x18\x02 \x01(\x01R\x0e\x63urrentPerHour\x12*\n\x11repacked_per_hour\x18\x03 \x01(\x01R\x0frepackedPerHour\x12(\n\x10\x61\x64vised_per_hour\x18\x04 \x01(\x01R\x0e\x61\x64visedPerHour\x12)\n\x11\x61ny_type_per_hour\x18\x05 \x01(\x01R\x0e\x61nyTypePerHour\x12#\n\rpods_unplaced\x18\x06 \x01(\x05R\x0cpodsUnplaced\x12/\n\x08warnings\x18\x07 \x03(\x0b\x32\x13.stowage.v1.WarningR\x08warnings\x12\x1b\n\tcut_short\x18\x08 \x01(\x08R\x08\x63utShort\x12*\n\x11pods_unplaced_now\x18\t \x01(\x05R\x0fpodsUnplacedNow\"\xca\x02\n\x0c\x41\x64visedGroup\x12#\n\rinstance_type\x18\x01 \x01(\tR\x0cinstanceType\x12\x12\n\x04zone\x18\x02 \x01(\tR\x04zone\x12#\n\rcapacity_type\x18\x03 \x01(\tR\x0c\x63\x61pacityType\x12\x12\n\x04size\x18\x04 \x01(\x05R\x04size\x12$\n\x0eprice_per_hour\x18\x05 \x01(\x01R\x0cpricePerHour\x12<\n\x06labels\x18\x06 \x03(\x0b\x32$.stowage.v1.AdvisedGroup.LabelsEntryR\x06labels\x12)\n\x06taints\x18\x07 \x03(\x0b\x32\x11.stowage.v1.TaintR\x06taints\x1a\x39\n\x0bLabelsEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\x42=Z;github.com/stowage-project/stowage/api/stowage/v1;stowagev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,9 +40,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ADVISEREQUEST']._serialized_start=117
   _globals['_ADVISEREQUEST']._serialized_end=246
   _globals['_ADVICE']._serialized_start=249
-  _globals['_ADVICE']._serialized_end=593
-  _globals['_ADVISEDGROUP']._serialized_start=596
-  _globals['_ADVISEDGROUP']._serialized_end=926
-  _globals['_ADVISEDGROUP_LABELSENTRY']._serialized_start=869
-  _globals['_ADVISEDGROUP_LABELSENTRY']._serialized_end=926
+  _globals['_ADVICE']._serialized_end=637
+  _globals['_ADVISEDGROUP']._serialized_start=640
+  _globals['_ADVISEDGROUP']._serialized_end=970
+  _globals['_ADVISEDGROUP_LABELSENTRY']._serialized_start=913
+  _globals['_ADVISEDGROUP_LABELSENTRY']._serialized_end=970
 # @@protoc_insertion_point(module_scope)

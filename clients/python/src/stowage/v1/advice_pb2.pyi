@@ -19,7 +19,7 @@ class AdviseRequest(_message.Message):
     def __init__(self, input: _Optional[_Union[_request_pb2.SolveRequest, _Mapping]] = ..., max_types: _Optional[int] = ..., capacity_type: _Optional[str] = ...) -> None: ...
 
 class Advice(_message.Message):
-    __slots__ = ("groups", "current_per_hour", "repacked_per_hour", "advised_per_hour", "any_type_per_hour", "pods_unplaced", "warnings", "cut_short")
+    __slots__ = ("groups", "current_per_hour", "repacked_per_hour", "advised_per_hour", "any_type_per_hour", "pods_unplaced", "warnings", "cut_short", "pods_unplaced_now")
     GROUPS_FIELD_NUMBER: _ClassVar[int]
     CURRENT_PER_HOUR_FIELD_NUMBER: _ClassVar[int]
     REPACKED_PER_HOUR_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class Advice(_message.Message):
     PODS_UNPLACED_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     CUT_SHORT_FIELD_NUMBER: _ClassVar[int]
+    PODS_UNPLACED_NOW_FIELD_NUMBER: _ClassVar[int]
     groups: _containers.RepeatedCompositeFieldContainer[AdvisedGroup]
     current_per_hour: float
     repacked_per_hour: float
@@ -36,7 +37,8 @@ class Advice(_message.Message):
     pods_unplaced: int
     warnings: _containers.RepeatedCompositeFieldContainer[_plan_pb2.Warning]
     cut_short: bool
-    def __init__(self, groups: _Optional[_Iterable[_Union[AdvisedGroup, _Mapping]]] = ..., current_per_hour: _Optional[float] = ..., repacked_per_hour: _Optional[float] = ..., advised_per_hour: _Optional[float] = ..., any_type_per_hour: _Optional[float] = ..., pods_unplaced: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[_plan_pb2.Warning, _Mapping]]] = ..., cut_short: bool = ...) -> None: ...
+    pods_unplaced_now: int
+    def __init__(self, groups: _Optional[_Iterable[_Union[AdvisedGroup, _Mapping]]] = ..., current_per_hour: _Optional[float] = ..., repacked_per_hour: _Optional[float] = ..., advised_per_hour: _Optional[float] = ..., any_type_per_hour: _Optional[float] = ..., pods_unplaced: _Optional[int] = ..., warnings: _Optional[_Iterable[_Union[_plan_pb2.Warning, _Mapping]]] = ..., cut_short: bool = ..., pods_unplaced_now: _Optional[int] = ...) -> None: ...
 
 class AdvisedGroup(_message.Message):
     __slots__ = ("instance_type", "zone", "capacity_type", "size", "price_per_hour", "labels", "taints")

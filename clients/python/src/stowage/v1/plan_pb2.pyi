@@ -30,6 +30,7 @@ class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REASON_NODE_PRESSURE: _ClassVar[Reason]
     REASON_NOT_ADMITTED: _ClassVar[Reason]
     REASON_NOT_READY: _ClassVar[Reason]
+    REASON_DEVICE: _ClassVar[Reason]
 REASON_UNSPECIFIED: Reason
 REASON_INSUFFICIENT_RESOURCES: Reason
 REASON_NODE_AFFINITY: Reason
@@ -51,9 +52,10 @@ REASON_NOTHING_OFFERED: Reason
 REASON_NODE_PRESSURE: Reason
 REASON_NOT_ADMITTED: Reason
 REASON_NOT_READY: Reason
+REASON_DEVICE: Reason
 
 class Plan(_message.Message):
-    __slots__ = ("nominations", "machines", "errors", "evictions", "warnings", "summary", "diagnoses", "relaxations", "injections", "headroom", "provisioners", "exposures", "workload_costs", "namespace_costs", "groups")
+    __slots__ = ("nominations", "machines", "errors", "evictions", "warnings", "summary", "diagnoses", "relaxations", "injections", "headroom", "provisioners", "exposures", "workload_costs", "namespace_costs", "groups", "devices")
     NOMINATIONS_FIELD_NUMBER: _ClassVar[int]
     MACHINES_FIELD_NUMBER: _ClassVar[int]
     ERRORS_FIELD_NUMBER: _ClassVar[int]
@@ -69,6 +71,7 @@ class Plan(_message.Message):
     WORKLOAD_COSTS_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_COSTS_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
+    DEVICES_FIELD_NUMBER: _ClassVar[int]
     nominations: _containers.RepeatedCompositeFieldContainer[Nomination]
     machines: _containers.RepeatedCompositeFieldContainer[Machine]
     errors: _containers.RepeatedCompositeFieldContainer[PodError]
@@ -84,7 +87,24 @@ class Plan(_message.Message):
     workload_costs: _containers.RepeatedCompositeFieldContainer[Cost]
     namespace_costs: _containers.RepeatedCompositeFieldContainer[Cost]
     groups: _containers.RepeatedCompositeFieldContainer[GroupResize]
-    def __init__(self, nominations: _Optional[_Iterable[_Union[Nomination, _Mapping]]] = ..., machines: _Optional[_Iterable[_Union[Machine, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[PodError, _Mapping]]] = ..., evictions: _Optional[_Iterable[_Union[Eviction, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., diagnoses: _Optional[_Iterable[_Union[Diagnosis, _Mapping]]] = ..., relaxations: _Optional[_Iterable[_Union[Relaxation, _Mapping]]] = ..., injections: _Optional[_Iterable[_Union[Injection, _Mapping]]] = ..., headroom: _Optional[_Iterable[_Union[HeadroomResult, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., exposures: _Optional[_Iterable[_Union[Exposure, _Mapping]]] = ..., workload_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., namespace_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., groups: _Optional[_Iterable[_Union[GroupResize, _Mapping]]] = ...) -> None: ...
+    devices: _containers.RepeatedCompositeFieldContainer[DeviceGrant]
+    def __init__(self, nominations: _Optional[_Iterable[_Union[Nomination, _Mapping]]] = ..., machines: _Optional[_Iterable[_Union[Machine, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[PodError, _Mapping]]] = ..., evictions: _Optional[_Iterable[_Union[Eviction, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Warning, _Mapping]]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., diagnoses: _Optional[_Iterable[_Union[Diagnosis, _Mapping]]] = ..., relaxations: _Optional[_Iterable[_Union[Relaxation, _Mapping]]] = ..., injections: _Optional[_Iterable[_Union[Injection, _Mapping]]] = ..., headroom: _Optional[_Iterable[_Union[HeadroomResult, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., exposures: _Optional[_Iterable[_Union[Exposure, _Mapping]]] = ..., workload_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., namespace_costs: _Optional[_Iterable[_Union[Cost, _Mapping]]] = ..., groups: _Optional[_Iterable[_Union[GroupResize, _Mapping]]] = ..., devices: _Optional[_Iterable[_Union[DeviceGrant, _Mapping]]] = ...) -> None: ...
+
+class DeviceGrant(_message.Message):
+    __slots__ = ("pod", "claim", "request", "driver", "pool", "device")
+    POD_FIELD_NUMBER: _ClassVar[int]
+    CLAIM_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    DRIVER_FIELD_NUMBER: _ClassVar[int]
+    POOL_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
+    pod: str
+    claim: str
+    request: str
+    driver: str
+    pool: str
+    device: str
+    def __init__(self, pod: _Optional[str] = ..., claim: _Optional[str] = ..., request: _Optional[str] = ..., driver: _Optional[str] = ..., pool: _Optional[str] = ..., device: _Optional[str] = ...) -> None: ...
 
 class GroupResize(_message.Message):
     __slots__ = ("name", "id", "from_size", "to_size", "min_size", "max_size")

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file stowage/v1/plan.proto.
  */
 export const file_stowage_v1_plan: GenFile = /*@__PURE__*/
-  fileDesc("ChVzdG93YWdlL3YxL3BsYW4ucHJvdG8SCnN0b3dhZ2UudjEi/AQKBFBsYW4SKwoLbm9taW5hdGlvbnMYASADKAsyFi5zdG93YWdlLnYxLk5vbWluYXRpb24SJQoIbWFjaGluZXMYAiADKAsyEy5zdG93YWdlLnYxLk1hY2hpbmUSJAoGZXJyb3JzGAMgAygLMhQuc3Rvd2FnZS52MS5Qb2RFcnJvchInCglldmljdGlvbnMYBCADKAsyFC5zdG93YWdlLnYxLkV2aWN0aW9uEiUKCHdhcm5pbmdzGAUgAygLMhMuc3Rvd2FnZS52MS5XYXJuaW5nEiQKB3N1bW1hcnkYBiABKAsyEy5zdG93YWdlLnYxLlN1bW1hcnkSKAoJZGlhZ25vc2VzGAcgAygLMhUuc3Rvd2FnZS52MS5EaWFnbm9zaXMSKwoLcmVsYXhhdGlvbnMYCCADKAsyFi5zdG93YWdlLnYxLlJlbGF4YXRpb24SKQoKaW5qZWN0aW9ucxgJIAMoCzIVLnN0b3dhZ2UudjEuSW5qZWN0aW9uEiwKCGhlYWRyb29tGAogAygLMhouc3Rvd2FnZS52MS5IZWFkcm9vbVJlc3VsdBItCgxwcm92aXNpb25lcnMYCyADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEicKCWV4cG9zdXJlcxgMIAMoCzIULnN0b3dhZ2UudjEuRXhwb3N1cmUSKAoOd29ya2xvYWRfY29zdHMYDSADKAsyEC5zdG93YWdlLnYxLkNvc3QSKQoPbmFtZXNwYWNlX2Nvc3RzGA4gAygLMhAuc3Rvd2FnZS52MS5Db3N0EicKBmdyb3VwcxgPIAMoCzIXLnN0b3dhZ2UudjEuR3JvdXBSZXNpemUigQEKC0dyb3VwUmVzaXplEgwKBG5hbWUYASABKAkSCgoCaWQYAiABKAkSEQoJZnJvbV9zaXplGAMgASgFEg8KB3RvX3NpemUYBCABKAUSEAoIbWluX3NpemUYBSABKAUSFQoIbWF4X3NpemUYBiABKAVIAIgBAUILCglfbWF4X3NpemUiUQoEQ29zdBIRCgluYW1lc3BhY2UYASABKAkSEAoId29ya2xvYWQYAiABKAkSDAoEcG9kcxgDIAEoBRIWCg5wcmljZV9wZXJfaG91chgEIAEoASJWCgpOb21pbmF0aW9uEgwKBG5vZGUYASABKAkSDAoEcG9kcxgCIAMoCRIsCgl3b3JrbG9hZHMYAyADKAsyGS5zdG93YWdlLnYxLldvcmtsb2FkU2hhcmUiugQKB01hY2hpbmUSDAoEbmFtZRgBIAEoCRITCgtwcm92aXNpb25lchgCIAEoCRIVCg1pbnN0YW5jZV90eXBlGAMgASgJEgwKBHpvbmUYBCABKAkSFQoNY2FwYWNpdHlfdHlwZRgFIAEoCRIWCg5wcmljZV9wZXJfaG91chgGIAEoARIvCgZsYWJlbHMYByADKAsyHy5zdG93YWdlLnYxLk1hY2hpbmUuTGFiZWxzRW50cnkSDAoEcG9kcxgIIAMoCRItCgxhbHRlcm5hdGl2ZXMYCSADKAsyFy5zdG93YWdlLnYxLkFsdGVybmF0aXZlEjkKC2FsbG9jYXRhYmxlGAogAygLMiQuc3Rvd2FnZS52MS5NYWNoaW5lLkFsbG9jYXRhYmxlRW50cnkSNQoJcmVxdWVzdGVkGAsgAygLMiIuc3Rvd2FnZS52MS5NYWNoaW5lLlJlcXVlc3RlZEVudHJ5EiwKCXdvcmtsb2FkcxgMIAMoCzIZLnN0b3dhZ2UudjEuV29ya2xvYWRTaGFyZRIVCg1oZWFkcm9vbV9vbmx5GA0gASgIGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaMgoQQWxsb2NhdGFibGVFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjAKDlJlcXVlc3RlZEVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiUwoLQWx0ZXJuYXRpdmUSFQoNaW5zdGFuY2VfdHlwZRgBIAEoCRIVCg1jYXBhY2l0eV90eXBlGAIgASgJEhYKDnByaWNlX3Blcl9ob3VyGAMgASgBIrYBCg1Xb3JrbG9hZFNoYXJlEhEKCW5hbWVzcGFjZRgBIAEoCRIMCgRuYW1lGAIgASgJEgoKAmlkGAMgASgJEgwKBHBvZHMYBCABKAUSOQoIcmVxdWVzdHMYBSADKAsyJy5zdG93YWdlLnYxLldvcmtsb2FkU2hhcmUuUmVxdWVzdHNFbnRyeRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiXwoIUG9kRXJyb3ISCwoDcG9kGAEgASgJEiIKBnJlYXNvbhgCIAEoDjISLnN0b3dhZ2UudjEuUmVhc29uEg8KB21lc3NhZ2UYAyABKAkSEQoJZGlhZ25vc2lzGAQgASgFIoMBCglEaWFnbm9zaXMSCgoCaWQYASABKAUSDAoEcG9kcxgCIAEoBRI0Cgxwcm92aXNpb25lcnMYAyADKAsyHi5zdG93YWdlLnYxLlByb3Zpc2lvbmVyVmVyZGljdBImCgVub2RlcxgEIAMoCzIXLnN0b3dhZ2UudjEuTm9kZVZlcmRpY3QiXgoSUHJvdmlzaW9uZXJWZXJkaWN0EhMKC3Byb3Zpc2lvbmVyGAEgASgJEiIKBnJlYXNvbhgCIAEoDjISLnN0b3dhZ2UudjEuUmVhc29uEg8KB21lc3NhZ2UYAyABKAkiYAoLTm9kZVZlcmRpY3QSIgoGcmVhc29uGAEgASgOMhIuc3Rvd2FnZS52MS5SZWFzb24SDwoHbWVzc2FnZRgCIAEoCRINCgVjb3VudBgDIAEoBRINCgVub2RlcxgEIAMoCSIlCghFdmljdGlvbhILCgNwb2QYASABKAkSDAoEbm9kZRgCIAEoCSIoCgdXYXJuaW5nEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCSIuCgpSZWxheGF0aW9uEgsKA3BvZBgBIAEoCRITCgtwcmVmZXJlbmNlcxgCIAMoCSItCglJbmplY3Rpb24SEgoKY29udHJvbGxlchgBIAEoCRIMCgRwb2RzGAIgAygJIk8KDkhlYWRyb29tUmVzdWx0EgwKBG5hbWUYASABKAkSDgoGd2FudGVkGAIgASgFEg4KBnBsYWNlZBgDIAEoBRIPCgdtZXNzYWdlGAQgASgJIm8KCEV4cG9zdXJlEhEKCW5hbWVzcGFjZRgBIAEoCRIMCgRuYW1lGAIgASgJEhAKCHJlcGxpY2FzGAMgASgFEg8KB21hY2hpbmUYBCABKAkSDAoEem9uZRgFIAEoCRIRCglzcG90X29ubHkYBiABKAgibgoORXhwb3N1cmVDb3VudHMSDgoGc2luZ2xlGAEgASgFEhIKCnJlcGxpY2F0ZWQYAiABKAUSEwoLb25lX21hY2hpbmUYAyABKAUSEAoIb25lX3pvbmUYBCABKAUSEQoJc3BvdF9vbmx5GAUgASgFIp4CCgdTdW1tYXJ5EhYKDnByaWNlX3Blcl9ob3VyGAEgASgBEhwKFGxvd2VyX2JvdW5kX3Blcl9ob3VyGAIgASgBEh8KF2hlYWRyb29tX3ByaWNlX3Blcl9ob3VyGAMgASgBEhEKCWN1dF9zaG9ydBgEIAEoCBIWCg5wb2RzX25vbWluYXRlZBgFIAEoBRIYChBwb2RzX29uX21hY2hpbmVzGAYgASgFEhUKDXBvZHNfdW5wbGFjZWQYByABKAUSEAoIbWFjaGluZXMYCCABKAUSLAoIZXhwb3N1cmUYCSABKAsyGi5zdG93YWdlLnYxLkV4cG9zdXJlQ291bnRzEiAKGG1heF9zaGFyZV9wcmljZV9wZXJfaG91chgKIAEoASqDBAoGUmVhc29uEhYKElJFQVNPTl9VTlNQRUNJRklFRBAAEiEKHVJFQVNPTl9JTlNVRkZJQ0lFTlRfUkVTT1VSQ0VTEAESGAoUUkVBU09OX05PREVfQUZGSU5JVFkQAhIQCgxSRUFTT05fVEFJTlQQAxIUChBSRUFTT05fSE9TVF9QT1JUEAQSEQoNUkVBU09OX1ZPTFVNRRAFEhcKE1JFQVNPTl9QT0RfQUZGSU5JVFkQBhIcChhSRUFTT05fUE9EX0FOVElfQUZGSU5JVFkQBxIaChZSRUFTT05fVE9QT0xPR1lfU1BSRUFEEAgSGAoUUkVBU09OX0xJTUlUX1JFQUNIRUQQCRITCg9SRUFTT05fU09MRF9PVVQQChIVChFSRUFTT05fTUlOX1ZBTFVFUxALEhAKDFJFQVNPTl9HQVRFRBAMEhYKElJFQVNPTl9VTlNVUFBPUlRFRBANEhMKD1JFQVNPTl9ERUFETElORRAOEg8KC1JFQVNPTl9HQU5HEA8SGwoXUkVBU09OX1BMQUNFTUVOVF9QT0xJQ1kQEBIaChZSRUFTT05fTk9USElOR19PRkZFUkVEEBESGAoUUkVBU09OX05PREVfUFJFU1NVUkUQEhIXChNSRUFTT05fTk9UX0FETUlUVEVEEBMSFAoQUkVBU09OX05PVF9SRUFEWRAUQj1aO2dpdGh1Yi5jb20vc3Rvd2FnZS1wcm9qZWN0L3N0b3dhZ2UvYXBpL3N0b3dhZ2UvdjE7c3Rvd2FnZXYxYgZwcm90bzM", [file_stowage_v1_catalogue]);
+  fileDesc("ChVzdG93YWdlL3YxL3BsYW4ucHJvdG8SCnN0b3dhZ2UudjEipgUKBFBsYW4SKwoLbm9taW5hdGlvbnMYASADKAsyFi5zdG93YWdlLnYxLk5vbWluYXRpb24SJQoIbWFjaGluZXMYAiADKAsyEy5zdG93YWdlLnYxLk1hY2hpbmUSJAoGZXJyb3JzGAMgAygLMhQuc3Rvd2FnZS52MS5Qb2RFcnJvchInCglldmljdGlvbnMYBCADKAsyFC5zdG93YWdlLnYxLkV2aWN0aW9uEiUKCHdhcm5pbmdzGAUgAygLMhMuc3Rvd2FnZS52MS5XYXJuaW5nEiQKB3N1bW1hcnkYBiABKAsyEy5zdG93YWdlLnYxLlN1bW1hcnkSKAoJZGlhZ25vc2VzGAcgAygLMhUuc3Rvd2FnZS52MS5EaWFnbm9zaXMSKwoLcmVsYXhhdGlvbnMYCCADKAsyFi5zdG93YWdlLnYxLlJlbGF4YXRpb24SKQoKaW5qZWN0aW9ucxgJIAMoCzIVLnN0b3dhZ2UudjEuSW5qZWN0aW9uEiwKCGhlYWRyb29tGAogAygLMhouc3Rvd2FnZS52MS5IZWFkcm9vbVJlc3VsdBItCgxwcm92aXNpb25lcnMYCyADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEicKCWV4cG9zdXJlcxgMIAMoCzIULnN0b3dhZ2UudjEuRXhwb3N1cmUSKAoOd29ya2xvYWRfY29zdHMYDSADKAsyEC5zdG93YWdlLnYxLkNvc3QSKQoPbmFtZXNwYWNlX2Nvc3RzGA4gAygLMhAuc3Rvd2FnZS52MS5Db3N0EicKBmdyb3VwcxgPIAMoCzIXLnN0b3dhZ2UudjEuR3JvdXBSZXNpemUSKAoHZGV2aWNlcxgQIAMoCzIXLnN0b3dhZ2UudjEuRGV2aWNlR3JhbnQiaAoLRGV2aWNlR3JhbnQSCwoDcG9kGAEgASgJEg0KBWNsYWltGAIgASgJEg8KB3JlcXVlc3QYAyABKAkSDgoGZHJpdmVyGAQgASgJEgwKBHBvb2wYBSABKAkSDgoGZGV2aWNlGAYgASgJIoEBCgtHcm91cFJlc2l6ZRIMCgRuYW1lGAEgASgJEgoKAmlkGAIgASgJEhEKCWZyb21fc2l6ZRgDIAEoBRIPCgd0b19zaXplGAQgASgFEhAKCG1pbl9zaXplGAUgASgFEhUKCG1heF9zaXplGAYgASgFSACIAQFCCwoJX21heF9zaXplIlEKBENvc3QSEQoJbmFtZXNwYWNlGAEgASgJEhAKCHdvcmtsb2FkGAIgASgJEgwKBHBvZHMYAyABKAUSFgoOcHJpY2VfcGVyX2hvdXIYBCABKAEiVgoKTm9taW5hdGlvbhIMCgRub2RlGAEgASgJEgwKBHBvZHMYAiADKAkSLAoJd29ya2xvYWRzGAMgAygLMhkuc3Rvd2FnZS52MS5Xb3JrbG9hZFNoYXJlIroECgdNYWNoaW5lEgwKBG5hbWUYASABKAkSEwoLcHJvdmlzaW9uZXIYAiABKAkSFQoNaW5zdGFuY2VfdHlwZRgDIAEoCRIMCgR6b25lGAQgASgJEhUKDWNhcGFjaXR5X3R5cGUYBSABKAkSFgoOcHJpY2VfcGVyX2hvdXIYBiABKAESLwoGbGFiZWxzGAcgAygLMh8uc3Rvd2FnZS52MS5NYWNoaW5lLkxhYmVsc0VudHJ5EgwKBHBvZHMYCCADKAkSLQoMYWx0ZXJuYXRpdmVzGAkgAygLMhcuc3Rvd2FnZS52MS5BbHRlcm5hdGl2ZRI5CgthbGxvY2F0YWJsZRgKIAMoCzIkLnN0b3dhZ2UudjEuTWFjaGluZS5BbGxvY2F0YWJsZUVudHJ5EjUKCXJlcXVlc3RlZBgLIAMoCzIiLnN0b3dhZ2UudjEuTWFjaGluZS5SZXF1ZXN0ZWRFbnRyeRIsCgl3b3JrbG9hZHMYDCADKAsyGS5zdG93YWdlLnYxLldvcmtsb2FkU2hhcmUSFQoNaGVhZHJvb21fb25seRgNIAEoCBotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFsbG9jYXRhYmxlRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARowCg5SZXF1ZXN0ZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlMKC0FsdGVybmF0aXZlEhUKDWluc3RhbmNlX3R5cGUYASABKAkSFQoNY2FwYWNpdHlfdHlwZRgCIAEoCRIWCg5wcmljZV9wZXJfaG91chgDIAEoASK2AQoNV29ya2xvYWRTaGFyZRIRCgluYW1lc3BhY2UYASABKAkSDAoEbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRwb2RzGAQgASgFEjkKCHJlcXVlc3RzGAUgAygLMicuc3Rvd2FnZS52MS5Xb3JrbG9hZFNoYXJlLlJlcXVlc3RzRW50cnkaLwoNUmVxdWVzdHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIl8KCFBvZEVycm9yEgsKA3BvZBgBIAEoCRIiCgZyZWFzb24YAiABKA4yEi5zdG93YWdlLnYxLlJlYXNvbhIPCgdtZXNzYWdlGAMgASgJEhEKCWRpYWdub3NpcxgEIAEoBSKDAQoJRGlhZ25vc2lzEgoKAmlkGAEgASgFEgwKBHBvZHMYAiABKAUSNAoMcHJvdmlzaW9uZXJzGAMgAygLMh4uc3Rvd2FnZS52MS5Qcm92aXNpb25lclZlcmRpY3QSJgoFbm9kZXMYBCADKAsyFy5zdG93YWdlLnYxLk5vZGVWZXJkaWN0Il4KElByb3Zpc2lvbmVyVmVyZGljdBITCgtwcm92aXNpb25lchgBIAEoCRIiCgZyZWFzb24YAiABKA4yEi5zdG93YWdlLnYxLlJlYXNvbhIPCgdtZXNzYWdlGAMgASgJImAKC05vZGVWZXJkaWN0EiIKBnJlYXNvbhgBIAEoDjISLnN0b3dhZ2UudjEuUmVhc29uEg8KB21lc3NhZ2UYAiABKAkSDQoFY291bnQYAyABKAUSDQoFbm9kZXMYBCADKAkiJQoIRXZpY3Rpb24SCwoDcG9kGAEgASgJEgwKBG5vZGUYAiABKAkiKAoHV2FybmluZxIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkiLgoKUmVsYXhhdGlvbhILCgNwb2QYASABKAkSEwoLcHJlZmVyZW5jZXMYAiADKAkiLQoJSW5qZWN0aW9uEhIKCmNvbnRyb2xsZXIYASABKAkSDAoEcG9kcxgCIAMoCSJPCg5IZWFkcm9vbVJlc3VsdBIMCgRuYW1lGAEgASgJEg4KBndhbnRlZBgCIAEoBRIOCgZwbGFjZWQYAyABKAUSDwoHbWVzc2FnZRgEIAEoCSJvCghFeHBvc3VyZRIRCgluYW1lc3BhY2UYASABKAkSDAoEbmFtZRgCIAEoCRIQCghyZXBsaWNhcxgDIAEoBRIPCgdtYWNoaW5lGAQgASgJEgwKBHpvbmUYBSABKAkSEQoJc3BvdF9vbmx5GAYgASgIIm4KDkV4cG9zdXJlQ291bnRzEg4KBnNpbmdsZRgBIAEoBRISCgpyZXBsaWNhdGVkGAIgASgFEhMKC29uZV9tYWNoaW5lGAMgASgFEhAKCG9uZV96b25lGAQgASgFEhEKCXNwb3Rfb25seRgFIAEoBSKeAgoHU3VtbWFyeRIWCg5wcmljZV9wZXJfaG91chgBIAEoARIcChRsb3dlcl9ib3VuZF9wZXJfaG91chgCIAEoARIfChdoZWFkcm9vbV9wcmljZV9wZXJfaG91chgDIAEoARIRCgljdXRfc2hvcnQYBCABKAgSFgoOcG9kc19ub21pbmF0ZWQYBSABKAUSGAoQcG9kc19vbl9tYWNoaW5lcxgGIAEoBRIVCg1wb2RzX3VucGxhY2VkGAcgASgFEhAKCG1hY2hpbmVzGAggASgFEiwKCGV4cG9zdXJlGAkgASgLMhouc3Rvd2FnZS52MS5FeHBvc3VyZUNvdW50cxIgChhtYXhfc2hhcmVfcHJpY2VfcGVyX2hvdXIYCiABKAEqlgQKBlJlYXNvbhIWChJSRUFTT05fVU5TUEVDSUZJRUQQABIhCh1SRUFTT05fSU5TVUZGSUNJRU5UX1JFU09VUkNFUxABEhgKFFJFQVNPTl9OT0RFX0FGRklOSVRZEAISEAoMUkVBU09OX1RBSU5UEAMSFAoQUkVBU09OX0hPU1RfUE9SVBAEEhEKDVJFQVNPTl9WT0xVTUUQBRIXChNSRUFTT05fUE9EX0FGRklOSVRZEAYSHAoYUkVBU09OX1BPRF9BTlRJX0FGRklOSVRZEAcSGgoWUkVBU09OX1RPUE9MT0dZX1NQUkVBRBAIEhgKFFJFQVNPTl9MSU1JVF9SRUFDSEVEEAkSEwoPUkVBU09OX1NPTERfT1VUEAoSFQoRUkVBU09OX01JTl9WQUxVRVMQCxIQCgxSRUFTT05fR0FURUQQDBIWChJSRUFTT05fVU5TVVBQT1JURUQQDRITCg9SRUFTT05fREVBRExJTkUQDhIPCgtSRUFTT05fR0FORxAPEhsKF1JFQVNPTl9QTEFDRU1FTlRfUE9MSUNZEBASGgoWUkVBU09OX05PVEhJTkdfT0ZGRVJFRBAREhgKFFJFQVNPTl9OT0RFX1BSRVNTVVJFEBISFwoTUkVBU09OX05PVF9BRE1JVFRFRBATEhQKEFJFQVNPTl9OT1RfUkVBRFkQFBIRCg1SRUFTT05fREVWSUNFEBVCPVo7Z2l0aHViLmNvbS9zdG93YWdlLXByb2plY3Qvc3Rvd2FnZS9hcGkvc3Rvd2FnZS92MTtzdG93YWdldjFiBnByb3RvMw", [file_stowage_v1_catalogue]);
 
 /**
  * Where pods go and what to launch, or a fragment of that. Pods are named "namespace/name". Each
@@ -126,6 +126,13 @@ export type Plan = Message<"stowage.v1.Plan"> & {
    * @generated from field: repeated stowage.v1.GroupResize groups = 15;
    */
   groups: GroupResize[];
+
+  /**
+   * The devices that the planned pods are expected to get, if those of each machine arrive in this order.
+   *
+   * @generated from field: repeated stowage.v1.DeviceGrant devices = 16;
+   */
+  devices: DeviceGrant[];
 };
 
 /**
@@ -134,6 +141,62 @@ export type Plan = Message<"stowage.v1.Plan"> & {
  */
 export const PlanSchema: GenMessage<Plan> = /*@__PURE__*/
   messageDesc(file_stowage_v1_plan, 0);
+
+/**
+ * One device for one request of a pod's claim.
+ *
+ * @generated from message stowage.v1.DeviceGrant
+ */
+export type DeviceGrant = Message<"stowage.v1.DeviceGrant"> & {
+  /**
+   * The pod. Of those that share a claim, the first to arrive.
+   *
+   * @generated from field: string pod = 1;
+   */
+  pod: string;
+
+  /**
+   * The claim, as the pod's spec.resourceClaims names it, or the extended resource.
+   *
+   * @generated from field: string claim = 2;
+   */
+  claim: string;
+
+  /**
+   * The request, or "request/alternative".
+   *
+   * @generated from field: string request = 3;
+   */
+  request: string;
+
+  /**
+   * The device's driver.
+   *
+   * @generated from field: string driver = 4;
+   */
+  driver: string;
+
+  /**
+   * Its pool; empty on a machine that has yet to publish it.
+   *
+   * @generated from field: string pool = 5;
+   */
+  pool: string;
+
+  /**
+   * Its name.
+   *
+   * @generated from field: string device = 6;
+   */
+  device: string;
+};
+
+/**
+ * Describes the message stowage.v1.DeviceGrant.
+ * Use `create(DeviceGrantSchema)` to create a new message.
+ */
+export const DeviceGrantSchema: GenMessage<DeviceGrant> = /*@__PURE__*/
+  messageDesc(file_stowage_v1_plan, 1);
 
 /**
  * How a plan changes the size of a node group.
@@ -189,7 +252,7 @@ export type GroupResize = Message<"stowage.v1.GroupResize"> & {
  * Use `create(GroupResizeSchema)` to create a new message.
  */
 export const GroupResizeSchema: GenMessage<GroupResize> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 1);
+  messageDesc(file_stowage_v1_plan, 2);
 
 /**
  * A part of a plan's price.
@@ -231,7 +294,7 @@ export type Cost = Message<"stowage.v1.Cost"> & {
  * Use `create(CostSchema)` to create a new message.
  */
 export const CostSchema: GenMessage<Cost> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 2);
+  messageDesc(file_stowage_v1_plan, 3);
 
 /**
  * Pods for a machine that is already there.
@@ -266,7 +329,7 @@ export type Nomination = Message<"stowage.v1.Nomination"> & {
  * Use `create(NominationSchema)` to create a new message.
  */
 export const NominationSchema: GenMessage<Nomination> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 3);
+  messageDesc(file_stowage_v1_plan, 4);
 
 /**
  * A machine to launch.
@@ -372,7 +435,7 @@ export type Machine = Message<"stowage.v1.Machine"> & {
  * Use `create(MachineSchema)` to create a new message.
  */
 export const MachineSchema: GenMessage<Machine> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 4);
+  messageDesc(file_stowage_v1_plan, 5);
 
 /**
  * A stand-in for a machine.
@@ -407,7 +470,7 @@ export type Alternative = Message<"stowage.v1.Alternative"> & {
  * Use `create(AlternativeSchema)` to create a new message.
  */
 export const AlternativeSchema: GenMessage<Alternative> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 5);
+  messageDesc(file_stowage_v1_plan, 6);
 
 /**
  * The pods of one workload and size on one machine.
@@ -456,7 +519,7 @@ export type WorkloadShare = Message<"stowage.v1.WorkloadShare"> & {
  * Use `create(WorkloadShareSchema)` to create a new message.
  */
 export const WorkloadShareSchema: GenMessage<WorkloadShare> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 6);
+  messageDesc(file_stowage_v1_plan, 7);
 
 /**
  * A pod without a place.
@@ -498,7 +561,7 @@ export type PodError = Message<"stowage.v1.PodError"> & {
  * Use `create(PodErrorSchema)` to create a new message.
  */
 export const PodErrorSchema: GenMessage<PodError> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 7);
+  messageDesc(file_stowage_v1_plan, 8);
 
 /**
  * Why some like pods have no place.
@@ -540,7 +603,7 @@ export type Diagnosis = Message<"stowage.v1.Diagnosis"> & {
  * Use `create(DiagnosisSchema)` to create a new message.
  */
 export const DiagnosisSchema: GenMessage<Diagnosis> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 8);
+  messageDesc(file_stowage_v1_plan, 9);
 
 /**
  * What one provisioner says to a pod.
@@ -575,7 +638,7 @@ export type ProvisionerVerdict = Message<"stowage.v1.ProvisionerVerdict"> & {
  * Use `create(ProvisionerVerdictSchema)` to create a new message.
  */
 export const ProvisionerVerdictSchema: GenMessage<ProvisionerVerdict> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 9);
+  messageDesc(file_stowage_v1_plan, 10);
 
 /**
  * What a group of nodes says to a pod.
@@ -617,7 +680,7 @@ export type NodeVerdict = Message<"stowage.v1.NodeVerdict"> & {
  * Use `create(NodeVerdictSchema)` to create a new message.
  */
 export const NodeVerdictSchema: GenMessage<NodeVerdict> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 10);
+  messageDesc(file_stowage_v1_plan, 11);
 
 /**
  * A running pod that makes way for one of higher priority.
@@ -645,7 +708,7 @@ export type Eviction = Message<"stowage.v1.Eviction"> & {
  * Use `create(EvictionSchema)` to create a new message.
  */
 export const EvictionSchema: GenMessage<Eviction> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 11);
+  messageDesc(file_stowage_v1_plan, 12);
 
 /**
  * Something in the input that deserves a look.
@@ -673,7 +736,7 @@ export type Warning = Message<"stowage.v1.Warning"> & {
  * Use `create(WarningSchema)` to create a new message.
  */
 export const WarningSchema: GenMessage<Warning> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 12);
+  messageDesc(file_stowage_v1_plan, 13);
 
 /**
  * A pod placed against some of its preferences.
@@ -701,7 +764,7 @@ export type Relaxation = Message<"stowage.v1.Relaxation"> & {
  * Use `create(RelaxationSchema)` to create a new message.
  */
 export const RelaxationSchema: GenMessage<Relaxation> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 13);
+  messageDesc(file_stowage_v1_plan, 14);
 
 /**
  * Replicas that a controller has yet to create.
@@ -729,7 +792,7 @@ export type Injection = Message<"stowage.v1.Injection"> & {
  * Use `create(InjectionSchema)` to create a new message.
  */
 export const InjectionSchema: GenMessage<Injection> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 14);
+  messageDesc(file_stowage_v1_plan, 15);
 
 /**
  * The room kept for one Headroom.
@@ -771,7 +834,7 @@ export type HeadroomResult = Message<"stowage.v1.HeadroomResult"> & {
  * Use `create(HeadroomResultSchema)` to create a new message.
  */
 export const HeadroomResultSchema: GenMessage<HeadroomResult> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 15);
+  messageDesc(file_stowage_v1_plan, 16);
 
 /**
  * A workload that one failure would take down whole: the pods of one controller, or else those with
@@ -828,7 +891,7 @@ export type Exposure = Message<"stowage.v1.Exposure"> & {
  * Use `create(ExposureSchema)` to create a new message.
  */
 export const ExposureSchema: GenMessage<Exposure> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 16);
+  messageDesc(file_stowage_v1_plan, 17);
 
 /**
  * Counts of the workloads that have a pod in a plan. Running replicas count.
@@ -877,7 +940,7 @@ export type ExposureCounts = Message<"stowage.v1.ExposureCounts"> & {
  * Use `create(ExposureCountsSchema)` to create a new message.
  */
 export const ExposureCountsSchema: GenMessage<ExposureCounts> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 17);
+  messageDesc(file_stowage_v1_plan, 18);
 
 /**
  * A plan's totals.
@@ -961,7 +1024,7 @@ export type Summary = Message<"stowage.v1.Summary"> & {
  * Use `create(SummarySchema)` to create a new message.
  */
 export const SummarySchema: GenMessage<Summary> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_plan, 18);
+  messageDesc(file_stowage_v1_plan, 19);
 
 /**
  * Why a pod has no place, or why a node or provisioner turns it away. More values may be added.
@@ -1115,6 +1178,13 @@ export enum Reason {
    * @generated from enum value: REASON_NOT_READY = 20;
    */
   NOT_READY = 20,
+
+  /**
+   * The devices that it claims cannot be had.
+   *
+   * @generated from enum value: REASON_DEVICE = 21;
+   */
+  DEVICE = 21,
 }
 
 /**
