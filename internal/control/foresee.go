@@ -22,9 +22,9 @@ func (l *leader) foresee(ctx context.Context, w *world, allSteps bool) (*world, 
 			next.nodes[name] = deleted(node, claim.GetDeletionTimestamp().Time)
 		}
 	}
-	placeheld := w.placeheld()
+	withPlaceholders := w.withPlaceholders()
 	for name, node := range w.nodes {
-		if !placeheld[name] && w.awaited(node) && !going(node) { // its room is that of some placeholder
+		if !withPlaceholders[name] && w.awaited(node) && !going(node) { // its room is that of some placeholder
 			next.nodes[name] = cordoned(node)
 		}
 	}

@@ -117,8 +117,8 @@ func (w *world) awaited(node *corev1.Node) bool {
 	return false
 }
 
-// placeheld returns the nodes that a placeholder is on.
-func (w *world) placeheld() map[string]bool {
+// withPlaceholders returns the nodes that a placeholder is on.
+func (w *world) withPlaceholders() map[string]bool {
 	nodes := map[string]bool{}
 	for _, placeholder := range w.placeholders {
 		nodes[placeholder.Spec.NodeName] = true

@@ -95,14 +95,14 @@ func (l *leader) check(ctx context.Context, w *world, due []string) error {
 	}
 
 	awaiting := l.awaiting(w, slices.DeleteFunc(slices.Clone(due), func(key string) bool { return ordered[key] }))
-	placeheld := w.placeheld()
+	withPlaceholders := w.withPlaceholders()
 	var dismissed []dismissal
 	for _, key := range due {
 		s := l.Seats[key]
 		switch s.checked = true; {
 		case ordered[key] && !misfit(key):
 			s.refused = time.Time{}
-		case s.refused.IsZero(), placeheld[w.nameOf(s.Host)], !misfit(key) && awaiting[engine.WorkloadID(s.pod)]:
+		case s.refused.IsZero(), withPlaceholders[w.nameOf(s.Host)], !misfit(key) && awaiting[engine.WorkloadID(s.pod)]:
 			s.refused = w.now
 		case w.now.Sub(s.refused) >= grace:
 			why := cmp.Or(found.Misfits[key], "spread or pod affinity keep it off "+w.nameOf(s.Host))

@@ -42,8 +42,8 @@ func node(name, moreMeta string) string {
   node.kubernetes.io/instance-type: gpu-2, karpenter.sh/nodepool: default}%s}, status: {capacity: {cpu: 8, pods: 110}}}`, name, moreMeta)
 }
 
-func slice(node, spec string) string {
-	return fmt.Sprintf(`{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: %s}, spec: {nodeName: %[1]s, pool: {name: %[1]s}, %s}}`, node, spec)
+func slice(node string) string {
+	return fmt.Sprintf(`{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: %s}, spec: {nodeName: %[1]s, pool: {name: %[1]s}, %s}}`, node, twoGPUs)
 }
 
 // holder is a running pod with the claim that was made for it.
@@ -75,7 +75,7 @@ func TestErrorsNameTheRequest(t *testing.T) {
 		`fails on the device gpu-0 of gpu.nvidia.com: no such key: model`:     docs(class, market, request(selector(`device.attributes["gpu.nvidia.com"].model == "x"`), "")),
 		`the ResourceClaimTemplate default/gpu, which is not in the input`:    docs(class, market),
 		`the DeviceClass gpu, which is not in the input`:                      docs(market, request("", "")),
-		`needs 1 device of class gpu (request "main"); the most left`:         docs(class, request("", ""), node("n1", ""), slice("n1", twoGPUs), holder("a", "n1", "gpu-0"), holder("b", "n1", "gpu-1")),
+		`needs 1 device of class gpu (request "main"); the most left`:         docs(class, request("", ""), node("n1", ""), slice("n1"), holder("a", "n1", "gpu-0"), holder("b", "n1", "gpu-1")),
 		`uses a device with an attribute that is a list in its request "main"`: docs(class, request("", ""),
 			instanceType("", "driver: gpu.nvidia.com, devices: [{name: a, attributes: {numa: {ints: [0]}}}]")),
 	} {
@@ -100,11 +100,12 @@ func TestBadSelectorsAreFaults(t *testing.T) {
 
 func TestPlans(t *testing.T) {
 	market, now := docs(class, request("", ""), instanceType("", twoGPUs)), time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
-	full := docs(class, request("", ""), node("n1", ""), slice("n1", twoGPUs), holder("a", "n1", "gpu-0"), holder("b", "n1", "gpu-1"))
+	full := docs(class, request("", ""), node("n1", ""), slice("n1"), holder("a", "n1", "gpu-0"), holder("b", "n1", "gpu-1"))
 	gang := `{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 3}}`
 	backed := strings.Replace(class, "spec: {", "spec: {extendedResourceName: nvidia.com/gpu, ", 1)
 	both, plugin := instanceType(", nvidia.com/gpu: 2", twoGPUs), deployment("old", 1, "nvidia.com/gpu: 1", "")
-	network := strings.Replace(slice("net", twoGPUs), "nodeName: net", "allNodes: true", 1)
+	young := strings.Replace(node("n1", `, creationTimestamp: "2026-01-02T02:58:00Z"`), "pods: 110", "pods: 110, nvidia.com/gpu: 2", 1)
+	network := strings.Replace(slice("net"), "nodeName: net", "allNodes: true", 1)
 	daemon := func(exactly string) string {
 		return strings.NewReplacer("Deployment", "DaemonSet", "replicas: 1, ", "", "metadata: {name: gpu}", "metadata: {name: own}", "TemplateName: gpu", "TemplateName: own").
 			Replace(docs(request(exactly, ""), deployment("agent", 1, "", claims)))
@@ -123,8 +124,12 @@ func TestPlans(t *testing.T) {
 		"listed two ways":             {docs(class, request("", ""), both, deployment("web", 1, "", claims), plugin), engine.Options{}, "2 0 0 1"},
 		"backed, and listed two ways": {docs(backed, request("", ""), both, deployment("web", 1, "", claims), plugin), engine.Options{}, "2 0 0 1"},
 		"a new node that is listed two ways": {
-			docs(class, request("", ""), both, deployment("web", 1, "", claims), plugin,
-				strings.Replace(node("n1", `, creationTimestamp: "2026-01-02T02:58:00Z"`), "pods: 110", "pods: 110, nvidia.com/gpu: 2", 1)),
+			docs(class, request("", ""), both, deployment("web", 1, "", claims), plugin, young),
+			engine.Options{Now: now}, "1 0 0 1",
+		},
+		"one that runs a plugin's pod": {
+			docs(class, request("", ""), both, deployment("web", 1, "", claims), young,
+				`{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {nodeName: n1, containers: [{name: a, resources: {limits: {nvidia.com/gpu: 2}}}]}}`),
 			engine.Options{Now: now}, "1 0 0 1",
 		},
 		"a daemon takes one":     {docs(market, daemon(""), deployment("web", 2, "", claims)), engine.Options{}, "2 0 0 2"},
@@ -136,7 +141,7 @@ func TestPlans(t *testing.T) {
 			engine.Options{Drain: []string{"n1"}}, "0 0 0 2",
 		},
 		"a gang": {
-			docs(class, request("", ""), node("n1", ""), slice("n1", twoGPUs), gang,
+			docs(class, request("", ""), node("n1", ""), slice("n1"), gang,
 				strings.Replace(deployment("web", 3, "", claims), "template: {metadata: {", "template: {metadata: {annotations: {scheduling.k8s.io/group-name: g}, ", 1)),
 			engine.Options{}, "0 3 0 0",
 		},
@@ -155,7 +160,7 @@ func TestPlans(t *testing.T) {
 
 func TestConsolidationAndCapacity(t *testing.T) {
 	cluster := func(pods ...string) *engine.Input {
-		return read(t, append(pods, class, request("", ""), instanceType("", twoGPUs), node("n1", ""), slice("n1", twoGPUs), node("n2", ""), slice("n2", twoGPUs),
+		return read(t, append(pods, class, request("", ""), instanceType("", twoGPUs), node("n1", ""), slice("n1"), node("n2", ""), slice("n2"),
 			holder("a", "n1", "gpu-1"), holder("b", "n2", "gpu-0"), deployment("web", 0, "", claims))...)
 	}
 	for removals, in := range []*engine.Input{cluster(holder("c", "n2", "gpu-1")), cluster()} {
@@ -177,8 +182,8 @@ func TestPodsThatNeedAnOrderMoveInOneStep(t *testing.T) {
 	// Pod a takes either device, and b only the first.
 	picky := strings.NewReplacer("metadata: {name: gpu}", "metadata: {name: picky}", "TemplateName: gpu", "TemplateName: picky").
 		Replace(docs(request(selector(`device.attributes["gpu.nvidia.com"].numa == 0`), ""), holder("b", "n2", "gpu-0")))
-	in := read(t, class, request("", ""), instanceType("", twoGPUs), node("n0", `, annotations: {karpenter.sh/do-not-disrupt: "true"}`), slice("n0", twoGPUs),
-		node("n1", ""), slice("n1", twoGPUs), holder("a", "n1", "gpu-0"), node("n2", ""), slice("n2", twoGPUs), picky,
+	in := read(t, class, request("", ""), instanceType("", twoGPUs), node("n0", `, annotations: {karpenter.sh/do-not-disrupt: "true"}`), slice("n0"),
+		node("n1", ""), slice("n1"), holder("a", "n1", "gpu-0"), node("n2", ""), slice("n2"), picky,
 		`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}, spec: {disruption: {budgets: [{nodes: "9"}]},
   template: {spec: {nodeClassRef: {group: x, kind: X, name: x}}}}}`)
 	c, err := engine.Consolidate(t.Context(), in, engine.ConsolidateOptions{})
@@ -191,7 +196,7 @@ func TestPodsThatNeedAnOrderMoveInOneStep(t *testing.T) {
 }
 
 func TestTheVerifierRefusesWhatTheAllocatorWould(t *testing.T) {
-	in := read(t, class, request("", ""), node("n1", ""), slice("n1", twoGPUs), holder("a", "n1", "gpu-0"), deployment("web", 2, "", claims))
+	in := read(t, class, request("", ""), node("n1", ""), slice("n1"), holder("a", "n1", "gpu-0"), deployment("web", 2, "", claims))
 	for words, spoil := range map[string]func(*engine.Plan){
 		"does not get the devices": func(p *engine.Plan) { p.Devices[0].Device = "gpu-0" },
 		"cannot be allocated": func(p *engine.Plan) {

@@ -62,7 +62,7 @@ func TestFinding(t *testing.T) {
 		"and so may two":           {docs(managed("n1", "a"), managed("n3", "a"), node("n2", "b")), "main 2>3", "where its few nodes are"},
 		"a passing taint":          {tainted("n1", "aws-node-termination-handler/rebalance-recommendation"), "main 1>5", ""},
 		"a network that starts":    {tainted("n1", "node.cilium.io/agent-not-ready"), "main 1>4", ""},
-		"a taint that comes late":  {docs(tainted("n1", "db"), booting), "3 left", "toleration"},
+		"a taint that comes late":  {docs(tainted("n1", "db"), booting), "3 left", "no provisioner launches"},
 		"a status without groups":  {docs(managed("n1", "a"), status()), "main 1>4", "lists no groups yet"},
 		"machines that never came": {
 			docs(managed("n1", "a"), status(`{name: main, health: {cloudProviderTarget: 2, maxSize: 3, nodeCounts: {longUnregistered: 1}}}`)), "main 2>3, 2 left", "",

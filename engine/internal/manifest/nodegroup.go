@@ -57,5 +57,5 @@ const NoMaximum = -1
 // SpansZones reports whether it is the cloud that picks a new machine's zone. A nil group does not.
 func (g *Group) SpansZones() bool { return g != nil && len(g.Offerings) > 1 }
 
-// NodeGroupAnnotation, on a NodeClaim, names the group that its machine will be of.
+// NodeGroupAnnotation names the group that a NodeClaim's machine will be of.
 const NodeGroupAnnotation = "stowage.dev/node-group"

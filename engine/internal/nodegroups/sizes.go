@@ -74,7 +74,10 @@ func (f *finder) count(g *group, pool *manifest.NodePool) (claims []*manifest.No
 	}
 	present := map[string]bool{}
 	for _, n := range g.members {
-		present[n.Name], made.Members[n.Name] = true, made.Members[n.Name]
+		present[n.Name] = true
+		if _, priced := made.Members[n.Name]; !priced {
+			made.Members[n.Name] = 0
+		}
 		if !going(n) {
 			made.Size++
 		}

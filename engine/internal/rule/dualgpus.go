@@ -3,6 +3,8 @@ package rule
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/stowage-project/stowage/engine/internal/compile/classes"
 	"github.com/stowage-project/stowage/engine/internal/compile/devices"
 	"github.com/stowage-project/stowage/engine/internal/compile/match"
@@ -20,10 +22,18 @@ type dualGPUs struct {
 
 func (g *dualGPUs) prepare(x *sites.Index, stocks []*devices.Stock) {
 	dual := model.SetOf(len(stocks), func(site int) bool {
-		return g.anyClaim && g.anyPlugin && slices.ContainsFunc(stocks[site].Devices, func(d *devices.Device) bool {
+		if !g.anyClaim || !g.anyPlugin {
+			return false
+		}
+		var room corev1.ResourceList
+		if x.Problem.IsNode(site) {
+			room = x.Hosts[site].Allocatable
+		} else {
+			room = x.Offer(site).Allocatable()
+		}
+		return slices.ContainsFunc(stocks[site].Devices, func(d *devices.Device) bool {
 			name, isGPU := devices.GPUResource(d.Driver)
-			at := slices.Index(x.Problem.Resources, string(name))
-			return isGPU && d.Pool == "" && at >= 0 && x.Problem.Sites[site].Allocatable[at] > 0 && x.Problem.Sites[site].Allocatable[at] != model.Unlimited
+			return isGPU && d.Pool == "" && !new(room[name]).IsZero() // only promised devices have no pool
 		})
 	})
 	if g.applies = !dual.Empty(); g.applies {
