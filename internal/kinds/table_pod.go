@@ -24,7 +24,8 @@ var podSpec = all(
 	in("tolerations", read("key operator value effect tolerationSeconds")),
 	in("affinity", affinity),
 	in("volumes", sparse, volume),
-	read("resourceClaims"), noBearing("resources.claims"), // a pod needs all of its claims, whichever containers use them
+	in("resourceClaims", read("name resourceClaimName resourceClaimTemplateName")),
+	noBearing("resources.claims"), // a pod needs all of its claims, whichever containers use them
 	unmodelled("schedulerName"),
 	unmodelled("hostUsers"), // with hostNetwork, it needs a node that declares the feature
 	noBearing(`ephemeralContainers restartPolicy terminationGracePeriodSeconds readinessGates evictionResponders

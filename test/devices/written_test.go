@@ -195,6 +195,17 @@ func TestPodsThatNeedAnOrderMoveInOneStep(t *testing.T) {
 	}
 }
 
+func TestConstraintsOnPartitionsDrawAWarning(t *testing.T) {
+	const parts = `driver: gpu.nvidia.com, sharedCounters: [{name: s, counters: {c: {value: 1}}}],
+  devices: [{name: a, attributes: {numa: {int: 0}}, consumesCounters: [{counterSet: s, counters: {c: {value: 1}}}]}]`
+	for warnings, more := range []string{"", ", constraints: [{matchAttribute: gpu.nvidia.com/numa}]"} {
+		plan, err := solve(t, read(t, class, instanceType("", parts), request("", more), deployment("web", 1, "", claims)), engine.Options{})
+		if err != nil || strings.Count(fmt.Sprint(plan.Warnings), "up to 1.36") != warnings {
+			t.Errorf("%+v, %v", plan, err)
+		}
+	}
+}
+
 func TestTheVerifierRefusesWhatTheAllocatorWould(t *testing.T) {
 	in := read(t, class, request("", ""), node("n1", ""), slice("n1"), holder("a", "n1", "gpu-0"), deployment("web", 2, "", claims))
 	for words, spoil := range map[string]func(*engine.Plan){

@@ -25,7 +25,8 @@ const (
 
 func TestDeviceVerdicts(t *testing.T) {
 	t.Parallel()
-	r, agreed := startReferee(t, controlplane.SchedulerOptions{Flags: []string{deviceFeatures}}), map[bool]int{}
+	r := startReferee(t, controlplane.SchedulerOptions{Flags: []string{deviceFeatures}}, deviceFeatures, "--runtime-config=resource.k8s.io/v1alpha3=true")
+	agreed := map[bool]int{}
 	for seed := *firstSeed; agreed[true]+agreed[false] < scaled(deviceVerdicts); seed++ {
 		c, s := generate.Devices(seed, 25, 0, 25), &stage{waiting: map[string]*corev1.Pod{}}
 		objects := slices.Clone(c.Objects)
@@ -38,12 +39,15 @@ func TestDeviceVerdicts(t *testing.T) {
 		check(t, r.awaitDevices(t.Context(), fmt.Sprint("marker-", seed)))
 		theirs, err := r.feasibleNodes(t.Context(), s, pods)
 		check(t, err)
-		in := inputOf(objects)
+		in, leaky := inputOf(objects), leaksCounters(c)
 		for i, pod := range pods {
 			e, err := engine.Explain(t.Context(), in, engine.ExplainOptions{Options: engine.Options{Effort: engine.EffortFast}, Pod: pod})
 			check(t, err)
 			for _, v := range e.Nodes {
 				for _, node := range v.Nodes {
+					if leaky(c.Pending[i], node) {
+						continue
+					}
 					if agreed[v.Reason == ""]++; slices.Contains(theirs[i].feasible, node) != (v.Reason == "") {
 						t.Fatalf("%s on %s: the engine says %q, and the scheduler %q", pod, node, v.Message, theirs[i].refusal)
 					}
@@ -54,6 +58,22 @@ func TestDeviceVerdicts(t *testing.T) {
 	}
 	if t.Logf("both accept %d, and both refuse %d", agreed[true], agreed[false]); agreed[true] == 0 || agreed[false] == 0 {
 		t.Error("the inputs try too little")
+	}
+}
+
+// leaksCounters tells the pairs of a claim with a constraint and a node with partitions. Up to 1.36 the scheduler does not give back
+// the counters of a device that a constraint rules out, so test/devices judges those with the newer allocator.
+func leaksCounters(c generate.DeviceCase) func(pod *corev1.Pod, node string) bool {
+	constrained, partitioned := map[string]bool{}, map[string]bool{}
+	for _, o := range c.Objects {
+		if claim, is := o.(*resourcev1.ResourceClaim); is {
+			constrained[claim.Name] = len(claim.Spec.Devices.Constraints) > 0
+		} else if slice, is := o.(*resourcev1.ResourceSlice); is && len(slice.Spec.SharedCounters) > 0 {
+			partitioned[*slice.Spec.NodeName] = true
+		}
+	}
+	return func(pod *corev1.Pod, node string) bool {
+		return partitioned[node] && len(pod.Spec.ResourceClaims) > 0 && constrained[*pod.Spec.ResourceClaims[0].ResourceClaimName]
 	}
 }
 

@@ -51,8 +51,8 @@ type attempt struct {
 
 // startReferee starts a scheduler that shows, through an extender, which nodes it would accept and
 // which victims it would take.
-func startReferee(t *testing.T, options controlplane.SchedulerOptions) *referee {
-	r, verbs := watchPods(t, options.Flags...), http.NewServeMux()
+func startReferee(t *testing.T, options controlplane.SchedulerOptions, serverFlags ...string) *referee {
+	r, verbs := watchPods(t, serverFlags...), http.NewServeMux()
 	verbs.Handle("POST /filter", verb(r.filter))
 	verbs.Handle("POST /preempt", verb(r.weighVictims))
 	extender := httptest.NewServer(verbs)

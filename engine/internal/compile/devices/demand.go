@@ -74,7 +74,27 @@ func Read(objects *intake.Inventory, offered *catalogue.Catalogue, cluster *host
 		d.readDaemon(daemon)
 	}
 	d.readMeasures()
+	d.warnOfLeaks(findings)
 	return d
+}
+
+// warnOfLeaks tells of requests for which older schedulers keep the counters of a device that they have ruled out.
+func (d *Demand) warnOfLeaks(findings *intake.Findings) {
+	for _, n := range d.Needs {
+		for _, s := range n.steps {
+			for _, a := range s.request.asks {
+				if slices.ContainsFunc(d.shapes, func(shape *Shape) bool {
+					return slices.ContainsFunc(shape.options[a.id], func(o option) bool {
+						return len(shape.parts[o.device].counters) > 0 && (o.tainted || len(a.constraints) > 0)
+					})
+				}) {
+					findings.Warn(intake.WarnDevices, "the request %q picks among partitions by a constraint or a taint; "+
+						"kube-scheduler up to 1.36 may find no room for it where there is some", s.request.Name)
+					return
+				}
+			}
+		}
+	}
 }
 
 func (d *Demand) readDaemon(daemon *workload.Daemon) {
