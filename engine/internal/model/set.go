@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 	"iter"
 	"math/bits"
 	"slices"
@@ -116,9 +117,11 @@ func (s Set) ID() SetID { return &s[0] }
 
 // A SetPool makes equal sets identical. The zero value is ready for use.
 type SetPool struct {
-	byContent map[string]Set
-	known     map[SetID]bool
-	key       []byte
+	byHash  map[uint64][]Set
+	known   map[SetID]bool
+	numbers map[SetID]uint32 // of the sets that Common has been given
+	common  map[string]Set   // by such numbers
+	key     []byte
 }
 
 // Intern returns the pool's set with the content of s.
@@ -130,12 +133,42 @@ func (p *SetPool) Intern(s Set) Set {
 	for _, word := range s {
 		p.key = binary.LittleEndian.AppendUint64(p.key, word)
 	}
-	if same, ok := p.byContent[string(p.key)]; ok {
-		return same
+	hash := maphash.Bytes(setSeed, p.key)
+	for _, other := range p.byHash[hash] {
+		if slices.Equal(other, s) {
+			return other
+		}
 	}
 	if p.known == nil {
-		p.byContent, p.known = map[string]Set{}, map[SetID]bool{}
+		p.byHash, p.known = map[uint64][]Set{}, map[SetID]bool{}
 	}
-	p.byContent[string(p.key)], p.known[s.ID()] = s, true
+	p.byHash[hash], p.known[s.ID()] = append(p.byHash[hash], s), true
 	return s
+}
+
+var setSeed = maphash.MakeSeed()
+
+// Common returns the pool's set of the sites that are in each of some sets. It works that out once for each list.
+func (p *SetPool) Common(sets []Set) Set {
+	if p.common == nil {
+		p.numbers, p.common = map[SetID]uint32{}, map[string]Set{}
+	}
+	p.key = p.key[:0]
+	for _, s := range sets {
+		if p.numbers[s.ID()] == 0 {
+			p.numbers[s.ID()] = uint32(len(p.numbers) + 1)
+		}
+		p.key = binary.AppendUvarint(p.key, uint64(p.numbers[s.ID()]))
+	}
+	if known, ok := p.common[string(p.key)]; ok {
+		return known
+	}
+	key, all := string(p.key), slices.Clone(sets[0])
+	for _, s := range sets[1:] {
+		for i := range all {
+			all[i] &= s[i]
+		}
+	}
+	p.common[key] = p.Intern(all)
+	return p.common[key]
 }

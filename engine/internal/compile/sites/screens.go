@@ -61,11 +61,11 @@ func (x *Index) Barring(reason model.Reason, text string, barred func(*hosts.Hos
 
 // Passing returns the sites that pass every screen.
 func (x *Index) Passing(screens []*model.Screen) model.Set {
-	sites := x.All
+	sets := append(make([]model.Set, 0, 16), x.All)
 	for _, s := range screens {
-		sites = sites.And(s.Sites)
+		sets = append(sets, s.Sites)
 	}
-	return x.Intern(sites)
+	return x.sets.Common(sets)
 }
 
 type scopeKey struct {

@@ -73,7 +73,7 @@ func Arrange(p *work.Planner, lots []*Lot, mask model.Set) *Backlog {
 		l.Group, l.Size, l.Cap, l.Barred = groups[bySites], request.Worth(x.Scale), nil, 0
 		if l.Group == nil {
 			l.Group = &SiteGroup{
-				Sites: sites, Demand: make([]float64, resources), Price: slices.Clone(x.Scale), capped: capped, width: sites.Len(),
+				Sites: sites, Demand: make([]float64, resources), Price: slices.Clone(x.Scale), capped: capped, width: x.Width(sites),
 			}
 			groups[bySites], b.Groups = l.Group, append(b.Groups, l.Group)
 		}

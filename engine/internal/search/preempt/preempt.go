@@ -14,7 +14,7 @@ import (
 
 type preemptor struct {
 	planner *work.Planner
-	easiest []easyVictim // by node
+	layers  [][]layer // by node
 }
 
 // Run replaces the planner's state if evictions serve its pods better, and reports whether it did.
@@ -26,7 +26,7 @@ func Run(p *work.Planner) bool {
 		return false
 	}
 	q := p.Fork()
-	e := &preemptor{planner: q, easiest: easiestVictims(q.State)}
+	e := &preemptor{planner: q, layers: layersOf(q.State)}
 	// Pods of lower priority must not hold room that would spare a victim.
 	level, mark := waiting[first].Level, q.State.Mark()
 	work.Unseat(q, func(_ *constraint.Host, seat constraint.Seat) bool { return seat.Class.Level > level })

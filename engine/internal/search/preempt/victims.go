@@ -25,46 +25,62 @@ func (a *eviction) compare(b *eviction) int {
 		a.count-b.count, cmp.Compare(b.started, a.started), a.host.ID-b.host.ID)
 }
 
-// An easyVictim has the best of all a node's occupants: the largest, the lowest and the newest.
-type easyVictim struct {
-	size     model.Vector
-	priority int32
-	started  int64
+// A layer is a node's occupants up to one priority.
+type layer struct {
+	priority       int32
+	started        int64 // the latest start of those with that priority
+	total, largest model.Vector
 }
 
-func easiestVictims(s *constraint.State) []easyVictim {
-	var easiest []easyVictim
-	for _, node := range s.Nodes {
-		easy := easyVictim{size: make(model.Vector, len(s.Resources)), priority: math.MaxInt32}
+// layersOf returns each node's layers, the lowest first.
+func layersOf(s *constraint.State) [][]layer {
+	all := make([][]layer, len(s.Nodes))
+	for site, node := range s.Nodes {
+		var occupants []*model.Occupant
 		for i := range node.Occupants {
 			if o := &node.Occupants[i]; !o.Fixed {
-				easy.priority, easy.started = min(easy.priority, o.Priority), max(easy.started, startOf(o))
-				for r, amount := range s.Footprint(o.Class) {
-					easy.size[r] = max(easy.size[r], amount)
-				}
+				occupants = append(occupants, o)
 			}
 		}
-		easiest = append(easiest, easy)
+		slices.SortFunc(occupants, func(a, b *model.Occupant) int { return cmp.Compare(a.Priority, b.Priority) })
+		total, largest, started := make(model.Vector, len(s.Resources)), make(model.Vector, len(s.Resources)), int64(math.MinInt64)
+		for i, o := range occupants {
+			for r, amount := range s.Footprint(o.Class) {
+				total[r], largest[r] = min(total[r]+amount, math.MaxInt64/2), max(largest[r], amount)
+			}
+			if started = max(started, startOf(o)); i+1 == len(occupants) || occupants[i+1].Priority > o.Priority {
+				all[site], started = append(all[site], layer{o.Priority, started, slices.Clone(total), slices.Clone(largest)}), math.MinInt64
+			}
+		}
 	}
-	return easiest
+	return all
+}
+
+// fewest returns how many of a layer's pods must go, at the least, for a request to fit. It is 0 if all are too few.
+func (l *layer) fewest(request, free model.Vector) int64 {
+	count := int64(1)
+	for r, amount := range request {
+		if lack := amount - free[r]; amount > 0 && lack > 0 {
+			if lack > l.total[r] {
+				return 0
+			}
+			count = min(max(count, (lack-1)/l.largest[r]+1), math.MaxInt16)
+		}
+	}
+	return count
 }
 
 // estimate is a quick guess at chooseVictims that is never worse than the truth, so that most nodes need no more.
 func (e *preemptor) estimate(c *model.Class, h *constraint.Host) *eviction {
-	easy, count := &e.easiest[h.ID], int64(1)
-	if easy.priority >= c.Priority || !c.Sites.Has(h.Site) {
-		return nil
-	}
-	for r, amount := range c.Request {
-		if lack := amount - h.Free[r]; amount > 0 && lack > 0 {
-			if easy.size[r] == 0 {
-				return nil
-			}
-			count = min(max(count, (lack-1)/easy.size[r]+1), math.MaxInt16)
+	layers := e.layers[h.ID]
+	for i := 0; i < len(layers) && layers[i].priority < c.Priority && c.Sites.Has(h.Site); i++ {
+		l := &layers[i]
+		if count := l.fewest(c.Request, h.Free); count > 0 {
+			sum := (count-1)*(int64(layers[0].priority)-math.MinInt32) + int64(l.priority) - math.MinInt32
+			return &eviction{host: h, count: int(count), highest: l.priority, sum: sum, started: l.started}
 		}
 	}
-	sum := count * (int64(easy.priority) - math.MinInt32)
-	return &eviction{host: h, count: int(count), highest: easy.priority, sum: sum, started: easy.started}
+	return nil
 }
 
 // chooseVictims returns the victims that would let a pod onto a node, or nil if none would.

@@ -28,6 +28,7 @@ type Index struct {
 	rules        *constraint.Rules
 	pool         model.SetPool
 	meets        map[[2]model.SetID]model.Set
+	widths       map[model.SetID]int
 	equipped     []model.Set // by resource: the sites that have any
 	cells        map[cellKey][]*Cell
 	variantCells map[variantKey][]*Cell
@@ -41,6 +42,7 @@ func newIndex(b *constraint.Rules) *Index {
 		Everywhere:   model.SetOf(len(b.Sites), func(int) bool { return true }),
 		rules:        b,
 		meets:        map[[2]model.SetID]model.Set{},
+		widths:       map[model.SetID]int{},
 		equipped:     make([]model.Set, len(b.Resources)),
 		cells:        map[cellKey][]*Cell{},
 		variantCells: map[variantKey][]*Cell{},
@@ -79,6 +81,14 @@ func (x *Index) Both(s, t model.Set) model.Set {
 		x.meets[key] = set
 	}
 	return set
+}
+
+// Width returns how many sites a set has, which it counts once.
+func (x *Index) Width(s model.Set) int {
+	if _, known := x.widths[s.ID()]; !known {
+		x.widths[s.ID()] = s.Len()
+	}
+	return x.widths[s.ID()]
 }
 
 // Suited narrows sites to those that have each of the rarer resources that a class asks for.

@@ -2,7 +2,6 @@ package work
 
 import (
 	"math"
-	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
@@ -29,7 +28,13 @@ func (o *Offers) Empty() bool { return len(o.Sites) == 0 }
 
 // Where returns the offers that pass a test, in their order.
 func (o *Offers) Where(test func(site int) bool) []int {
-	return slices.DeleteFunc(slices.Clone(o.Sites), func(site int) bool { return !test(site) })
+	var passing []int // it is kept, and is often a small part
+	for _, site := range o.Sites {
+		if test(site) {
+			passing = append(passing, site)
+		}
+	}
+	return passing
 }
 
 // In returns the offers that are in a set.
