@@ -35,12 +35,18 @@ func inputOf(c generate.DeviceCase) *engine.Input {
 	return in
 }
 
+// olderSchedulers is in the one warning that tells of no fault in the plan or its input.
+const olderSchedulers = "kube-scheduler up to 1.36"
+
 func solve(t testing.TB, in *engine.Input, opts engine.Options) (*engine.Plan, error) {
 	plan, err := engine.Solve(t.Context(), in, opts)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(plan.Warnings, func(w engine.Warning) bool { return w.Code == "DEVICES" }); i >= 0 {
+	isFault := func(w engine.Warning) bool {
+		return w.Code == "DEVICES" && !strings.Contains(w.Message, olderSchedulers)
+	}
+	if i := slices.IndexFunc(plan.Warnings, isFault); i >= 0 {
 		return plan, errors.New(plan.Warnings[i].Message)
 	}
 	return plan, errors.Join(promise.Valid(engine.Verify(t.Context(), in, plan, opts)), promise.Consistent(plan))

@@ -200,7 +200,7 @@ func TestConstraintsOnPartitionsDrawAWarning(t *testing.T) {
   devices: [{name: a, attributes: {numa: {int: 0}}, consumesCounters: [{counterSet: s, counters: {c: {value: 1}}}]}]`
 	for warnings, more := range []string{"", ", constraints: [{matchAttribute: gpu.nvidia.com/numa}]"} {
 		plan, err := solve(t, read(t, class, instanceType("", parts), request("", more), deployment("web", 1, "", claims)), engine.Options{})
-		if err != nil || strings.Count(fmt.Sprint(plan.Warnings), "up to 1.36") != warnings {
+		if err != nil || strings.Count(fmt.Sprint(plan.Warnings), olderSchedulers) != warnings {
 			t.Errorf("%+v, %v", plan, err)
 		}
 	}
