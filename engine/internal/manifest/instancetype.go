@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -40,4 +42,13 @@ func (m *instanceTypeManifest) convert(_ typeMeta, f *finding.List) any {
 		it.Offerings = append(it.Offerings, Offering{o.Zone, o.CapacityType, *o.Price, o.Available})
 	}
 	return it
+}
+
+// TypeNamed looks among types that are in order of name. It returns nil if there is no such type.
+func TypeNamed(types []*InstanceType, name string) *InstanceType {
+	at, found := slices.BinarySearchFunc(types, name, func(t *InstanceType, name string) int { return strings.Compare(t.Name, name) })
+	if !found {
+		return nil
+	}
+	return types[at]
 }

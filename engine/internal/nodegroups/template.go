@@ -35,13 +35,12 @@ func (f *finder) asPool(g *group) *manifest.NodePool {
 	}
 	// Cluster API's annotations are for when there is no node. They overstate what pods may use.
 	if len(models) == 0 && g.InstanceType == "" && len(g.Capacity)+len(g.Allocatable) == 0 {
-		g.Capacity = g.hinted.Capacity
+		if g.Capacity = g.hinted.Capacity; len(g.Capacity) == 0 {
+			models = g.members
+		}
 	}
 	if len(g.members)+len(g.Zones) == 0 {
 		g.Zones = g.hinted.Zones
-	}
-	if len(models) == 0 && g.InstanceType == "" && len(g.Capacity)+len(g.Allocatable) == 0 {
-		models = g.members
 	}
 	if g.InstanceType != "" {
 		models = slices.DeleteFunc(slices.Clone(models), func(n *corev1.Node) bool { return cmp.Or(typeOf(n.Labels), g.InstanceType) != g.InstanceType })
@@ -83,14 +82,6 @@ func howToState(g *group) string {
 	return "state it in a file, as a NodeGroup of stowage.dev/v1 with id: " + strconv.Quote(g.ID) + " and its instanceType, zones, labels and taints"
 }
 
-func (f *finder) typeNamed(name string) *manifest.InstanceType {
-	at, found := slices.BinarySearchFunc(f.types, name, func(t *manifest.InstanceType, name string) int { return strings.Compare(t.Name, name) })
-	if !found {
-		return nil
-	}
-	return f.types[at]
-}
-
 // machine promises no more than each of the group's nodes has.
 func (f *finder) machine(g *group, models []*corev1.Node) (m manifest.InstanceType) {
 	m.Name = cmp.Or(g.InstanceType, typeOf(g.Labels))
@@ -108,7 +99,7 @@ func (f *finder) machine(g *group, models []*corev1.Node) (m manifest.InstanceTy
 	if len(g.Capacity)+len(g.Allocatable) > 0 {
 		m.Capacity, m.Allocatable = withPods(g.Capacity), withPods(g.Allocatable)
 	}
-	if t := f.typeNamed(m.Name); t != nil {
+	if t := manifest.TypeNamed(f.types, m.Name); t != nil {
 		if m.VolumeLimits, m.ResourceSlices = t.VolumeLimits, t.ResourceSlices; len(m.Capacity)+len(m.Allocatable) == 0 {
 			m.Capacity, m.Allocatable = t.Capacity, t.Allocatable
 		}
@@ -223,7 +214,7 @@ func (f *finder) offer(g *group, made *manifest.Group) {
 // domain, it returns the dearest of any zone.
 func (f *finder) listed(instanceType, zone, purchase string) (found *manifest.Offering) {
 	anywhere := strings.Trim(zone, "0123456789") == ""
-	for t, i := f.typeNamed(instanceType), 0; t != nil && i < len(t.Offerings); i++ {
+	for t, i := manifest.TypeNamed(f.types, instanceType), 0; t != nil && i < len(t.Offerings); i++ {
 		o := &t.Offerings[i]
 		switch {
 		case cmp.Or(o.CapacityType, "on-demand") != purchase:
@@ -258,7 +249,7 @@ func (f *finder) zonesOf(g *group, m *manifest.InstanceType, purchase string) []
 			zones = append(zones, g.Zones...)
 		}
 	}
-	if t := f.typeNamed(m.Name); len(zones) == 0 && t != nil {
+	if t := manifest.TypeNamed(f.types, m.Name); len(zones) == 0 && t != nil {
 		for _, o := range t.Offerings {
 			if cmp.Or(o.CapacityType, "on-demand") == purchase {
 				zones = append(zones, o.Zone)

@@ -98,7 +98,7 @@ func deviceClaims(in *Input) classes.Rule {
 }
 
 func (c *claimed) prepare(x *sites.Index, _ int) {
-	p, rooms := x.Problem, map[*devices.Shape][]int64{}
+	p, rooms, extended := x.Problem, map[*devices.Shape][]int64{}, c.Extended()
 	if len(c.Measures) > 0 {
 		c.first = slices.Index(p.Resources, c.Measures[0])
 	}
@@ -115,7 +115,7 @@ func (c *claimed) prepare(x *sites.Index, _ int) {
 		c.shapes[stock.Shape].sites.Add(site)
 		room := p.Sites[site].Allocatable
 		copy(room[c.first:], rooms[stock.Shape])
-		for _, name := range c.Extended() {
+		for _, name := range extended {
 			if at := slices.Index(p.Resources, string(name)); at >= 0 && room[at] == 0 {
 				room[at] = model.Unlimited // the devices decide
 			}

@@ -21,10 +21,10 @@ type dualGPUs struct {
 }
 
 func (g *dualGPUs) prepare(x *sites.Index, stocks []*devices.Stock) {
+	if !g.anyClaim || !g.anyPlugin {
+		return
+	}
 	dual := model.SetOf(len(stocks), func(site int) bool {
-		if !g.anyClaim || !g.anyPlugin {
-			return false
-		}
 		var room corev1.ResourceList
 		if x.Problem.IsNode(site) {
 			room = x.Hosts[site].Allocatable

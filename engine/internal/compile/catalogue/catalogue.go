@@ -61,12 +61,7 @@ func Read(objects *intake.Inventory, allowSample bool, now time.Time, findings *
 
 // TypeNamed returns nil if there is no such type.
 func (c *Catalogue) TypeNamed(name string) *manifest.InstanceType {
-	at, found := slices.BinarySearchFunc(c.Types, name,
-		func(t *manifest.InstanceType, name string) int { return strings.Compare(t.Name, name) })
-	if !found {
-		return nil
-	}
-	return c.Types[at]
+	return manifest.TypeNamed(c.Types, name)
 }
 
 // Offers lists what each provisioner allows, cheapest first, but for what the lost selectors match. The

@@ -112,11 +112,12 @@ func claimKey(c *resourcev1.ResourceClaim) string { return intake.Key(c.Namespac
 func (d *Demand) readClaims(pods *workload.Pods) {
 	running, displaced := map[string]bool{}, map[string]bool{}
 	for p := range pods.All() {
-		if p.Again && d.cluster.ByName[p.Node].Vacated() {
+		vacates := p.Again && d.cluster.ByName[p.Node].Vacated()
+		if vacates {
 			displaced[p.Key()] = true
 		}
 		for _, use := range p.Shape.Rules.ResourceClaims {
-			if use.ResourceClaimName != nil && (!p.Again || d.cluster.ByName[p.Node].Vacated()) {
+			if use.ResourceClaimName != nil && (!p.Again || vacates) {
 				d.users[intake.Key(p.Namespace, *use.ResourceClaimName)]++
 			}
 		}
