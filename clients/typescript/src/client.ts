@@ -149,6 +149,10 @@ export class Client {
         }
         return reply;
       }
+      // The server resets the stream at the deadline, which may come before this side's timer fires.
+      if (outcome.code === grpc.status.CANCELLED && Date.now() >= deadline) {
+        throw new StowageError(grpc.status.DEADLINE_EXCEEDED, "Deadline exceeded", { cause: outcome });
+      }
       const delay = retryDelayMs(outcome, attempt);
       if (delay === undefined || attempt >= this.#maxAttempts || Date.now() + delay >= deadline) {
         throw new StowageError(outcome.code, outcome.details, { cause: outcome });

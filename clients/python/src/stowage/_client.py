@@ -182,6 +182,9 @@ class Client:
                 reply = reply_type.FromString(self._send(turn + attempt, method, body, deadline))
                 break
             except grpc.RpcError as failure:
+                # The server resets the stream at the deadline, which may come before this side's timer fires.
+                if failure.code() == grpc.StatusCode.CANCELLED and time.monotonic() >= deadline:
+                    raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, "Deadline Exceeded") from failure
                 delay = retry_delay(failure.code(), dict(failure.trailing_metadata() or ()), attempt)
                 if delay is None or attempt >= self._max_attempts or time.monotonic() + delay >= deadline:
                     raise Error(failure.code(), failure.details()) from failure
