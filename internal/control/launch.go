@@ -125,6 +125,7 @@ func (l *leader) followLaunches(ctx context.Context, w *world) (failures error) 
 	l.Spent = slices.DeleteFunc(l.Spent, func(s spending) bool { return w.now.Sub(s.At) >= time.Minute })
 	maps.DeleteFunc(l.Shunned, func(_ string, until time.Time) bool { return w.now.After(until) })
 	l.behind = false
+	l.adoptClaims(w)
 	for name, launch := range l.Launches {
 		switch claim := w.claims[name]; {
 		case launch.refusal != nil:
@@ -152,6 +153,18 @@ func (l *leader) followLaunches(ctx context.Context, w *world) (failures error) 
 		}
 	}
 	return failures
+}
+
+// adoptClaims makes a launch of each claim that Karpenter has made in a pool that is handed over, once it is overdue.
+// Plans count on such a machine, so pods would wait for it. One that has a node may run pods, and is left alone.
+func (l *leader) adoptClaims(w *world) {
+	for name, claim := range w.claims {
+		created, labels := claim.GetCreationTimestamp().Time, claim.GetLabels()
+		if l.Launches[name] == nil && nodeNameOf(claim) == "" && claim.GetDeletionTimestamp() == nil &&
+			handedOver(w.pools, labels[poolLabel]) && w.now.Sub(created) > l.LaunchTimeout {
+			l.Launches[name] = &launch{At: created, Zone: labels[corev1.LabelTopologyZone], Created: true}
+		}
+	}
 }
 
 // lookFor asks the API server about a claim that the view lacks: it is new, or gone, or never was.

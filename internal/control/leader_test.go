@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 func termFor(app string) []corev1.PodAffinityTerm {
@@ -46,6 +47,36 @@ func TestRefusedClaimLeavesItsPodsToKarpenter(t *testing.T) {
 	r.add("big")
 	if r.pass(2*time.Second, false); !r.lifted["big"] || r.events["big"] != "LeftToAutoscaler" || r.behind {
 		t.Errorf("lifted: %t, event %q, behind: %t", r.lifted["big"], r.events["big"], r.behind)
+	}
+}
+
+func TestKarpentersClaimThatNeverRegistersIsDeleted(t *testing.T) {
+	for name, c := range map[string]struct {
+		handedOver, node string
+		age              time.Duration
+		want             string
+	}{
+		"overdue":         {"true", "", time.Hour, "theirs"},
+		"still starting":  {"true", "", time.Minute, ""},
+		"registered":      {"true", "n2", time.Hour, ""},
+		"not handed over": {"", "", time.Hour, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.search.next = r.now.Add(time.Hour)
+			for _, o := range []fields{
+				{"kind": "NodePool", "metadata": fields{"name": "general", "labels": fields{controlLabel: c.handedOver}}},
+				{"kind": "NodeClaim", "status": fields{"nodeName": c.node}, "metadata": fields{
+					"name": "theirs", "labels": fields{poolLabel: "general"}, "creationTimestamp": r.now.Add(-c.age).UTC().Format(time.RFC3339),
+				}},
+			} {
+				o["apiVersion"] = "karpenter.sh/v1"
+				r.view.put(&unstructured.Unstructured{Object: o}, true)
+			}
+			if r.pass(time.Second, false); r.deleted != c.want {
+				t.Errorf("deleted %q, want %q", r.deleted, c.want)
+			}
+		})
 	}
 }
 

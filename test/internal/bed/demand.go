@@ -71,17 +71,19 @@ func (d *Demand) Scale(t testing.TB, replicas func(workload.Service) int) int {
 
 // Met says how the pods differ from the demand, unless all of them run.
 func (d *Demand) Met() error {
-	all, running := 0, 0
+	all, running, example := 0, 0, ""
 	for _, pod := range d.bed.Pods() {
 		if pod.Namespace == d.Namespace {
 			all++
 			if pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil {
 				running++
+			} else {
+				example = fmt.Sprintf("; %s has node %q, gates %v and conditions %v", pod.Name, pod.Spec.NodeName, pod.Spec.SchedulingGates, pod.Status.Conditions)
 			}
 		}
 	}
 	if all != d.pods || running != d.pods {
-		return fmt.Errorf("%s wants %d pods and has %d, of which %d run", d.Namespace, d.pods, all, running)
+		return fmt.Errorf("%s wants %d pods and has %d, of which %d run%s", d.Namespace, d.pods, all, running, example)
 	}
 	return nil
 }
