@@ -32,7 +32,7 @@ func validPlan(t *testing.T, in *engine.Input, effort engine.Effort) *engine.Pla
 }
 
 func TestLargePlansAreValidAndNearTheirBound(t *testing.T) {
-	gaps := map[string]float64{"services-3k": 0.07, "plain-3k": 0.02, "unique-2k": 0.05, "gpu-1k": 0.05, "stuck-1k": 0.2, "busy-300": 0.35}
+	gaps := map[string]float64{"services-3k": 0.07, "plain-3k": 0.02, "unique-2k": 0.05, "gpu-1k": 0.05, "stuck-1k": 0.2, "busy-300": 0.1}
 	for name, gap := range gaps {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -48,8 +48,8 @@ func TestLargePlansAreValidAndNearTheirBound(t *testing.T) {
 	}
 }
 
-// The bound lets pods be cut up to fill the scraps of room on nodes, so on a busy cluster it is loose. With the nominated pods
-// bound to their nodes, each half of the plan has a sharp test: no other pod fits a node, and the machines are near their own bound.
+// With the nominated pods bound to their nodes, each half of a busy cluster's plan has a test of its own:
+// no other pod fits a node, and the machines are near their own bound.
 func TestBusyNodesAreFilledAndTheRestIsNearItsBound(t *testing.T) {
 	const gap = 0.07 // as for services on no nodes
 	w := generate(t, "busy-300")

@@ -66,8 +66,8 @@ func (r *Result) Machine(site int) Machine {
 func (r *Result) Worth() func(corev1.ResourceList) float64 {
 	var cheapest []*catalogue.Offer // of each type
 	seen := map[int32]bool{}
-	for i := range r.offers {
-		if o := &r.offers[i]; !seen[o.TypeIndex] {
+	for _, site := range r.Rules.ByPrice {
+		if o := r.offer(int(site)); !seen[o.TypeIndex] {
 			cheapest, seen[o.TypeIndex] = append(cheapest, o), true
 		}
 	}

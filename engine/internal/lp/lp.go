@@ -5,7 +5,10 @@
 // checked by the caller, so it keeps a plain dense inverse and never refactors it.
 package lp
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Column is a variable: its cost, and its coefficient in each row that it has one in.
 type Column struct {
@@ -57,6 +60,11 @@ func New(rhs, penalties []float64) *Program {
 		p.basic[p.basis[i]] = true
 	}
 	return p
+}
+
+// Grow makes room for so many more columns.
+func (p *Program) Grow(columns int) {
+	p.columns, p.basic, p.norms = slices.Grow(p.columns, columns), slices.Grow(p.basic, columns), slices.Grow(p.norms, columns)
 }
 
 // Add adds a column, which the program keeps.

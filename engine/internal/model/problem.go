@@ -10,8 +10,9 @@ import "fmt"
 // A Problem is everything that a search needs to know.
 type Problem struct {
 	Resources []string // the names of a Vector's entries
-	Sites     []Site   // the nodes, then the offers from the cheapest up
+	Sites     []Site   // the nodes, then each pool's offers from the cheapest up
 	Nodes     []Node   // Nodes[i] is Sites[i]
+	ByPrice   []int32  // all offers, cheapest first
 	// Shortlist holds the offers that no other offer makes pointless, cheapest first.
 	Shortlist []int
 	// Families holds offers that differ only in instance type and capacity type, cheapest first.
@@ -48,9 +49,7 @@ func (p *Problem) Currency(price int64) float64 { return float64(price) / p.Pric
 
 // A Site is an existing node or an offer.
 type Site struct {
-	Name                             string // the node's, or the instance type's
-	InstanceType, Zone, CapacityType string
-	Allocatable                      Vector
+	*Model
 	// Room is what is left beside running pods and DaemonSet pods, but for their tokens.
 	Room Vector
 	// Residents are the pods already there that matter for more than their size.
@@ -63,6 +62,13 @@ type Site struct {
 	// Sites with the same Twin look the same to every rule between pods.
 	Twin   int
 	Family int
+}
+
+// A Model is what the offers of one offering have in common, whichever pool makes them. A node has its own.
+type Model struct {
+	Name                             string // the node's, or the instance type's
+	InstanceType, Zone, CapacityType string
+	Allocatable                      Vector
 }
 
 // Spot is the capacity type of machines that the cloud may take back.

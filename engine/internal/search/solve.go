@@ -135,7 +135,7 @@ func (l *ladder) climb() {
 
 	steps := tuning.RepackSteps + tuning.RepackStepsPerPod*l.pods
 	if l.gap() > tuning.PatternGap {
-		l.bounds.StartPattern(p.State, l.patternWork())
+		l.bounds.StartPattern(p.State, tuning.BoundPatternFactor*l.patternWork())
 		l.rebuild(work.Tactics{Trials: tuning.DefaultTrials, PatternWork: l.patternWork()})
 	}
 	if l.gap() > tuning.PatternGap && l.fewMachines() {
@@ -143,6 +143,11 @@ func (l *ladder) climb() {
 	}
 	if l.gap() > tuning.CloseGap {
 		l.rebuild(work.Tactics{Trials: tuning.DefaultTrials})
+	}
+	if l.bounds.Wait(); l.gap() > tuning.ByPoolGap && len(improve.PoolsInUse(p.State)) > 1 {
+		improve.ByPool(p, tuning.ByPoolPatternFactor*l.patternWork(), tuning.PoolSteps, work.NewRandom(tuning.DefaultSeed))
+	}
+	if l.gap() > tuning.CloseGap {
 		improve.Repack(p, steps, work.NewRandom(tuning.DefaultSeed))
 	}
 	if l.gap() > tuning.AnnealGap && l.fewMachines() && l.pods > tuning.FewPods {
@@ -156,6 +161,9 @@ func (l *ladder) climb() {
 	l.strategies = place.Strategies
 	l.rebuild(work.Tactics{Trials: tuning.ThoroughTrials})
 	l.rebuild(work.Tactics{Trials: tuning.ThoroughTrials, PatternWork: tuning.ThoroughPatternFactor * l.patternWork()})
+	if len(improve.PoolsInUse(p.State)) > 1 {
+		improve.ByPool(p, tuning.ThoroughPatternFactor*l.patternWork(), tuning.ThoroughPatternFactor*tuning.PoolSteps, work.NewRandom(tuning.ThoroughSeed))
+	}
 	improve.Repack(p, tuning.ThoroughRepackFactor*steps, work.NewRandom(tuning.ThoroughSeed))
 	l.finish(tuning.ThoroughExactSteps)
 }
@@ -186,6 +194,9 @@ func (l *ladder) rebuild(tactics work.Tactics) {
 	if p.Expired() || p.State.Unplaced() == 0 && p.State.Score().Machines == 0 {
 		return
 	}
+	if p.State.Unplaced() == 0 && len(improve.PoolsInUse(p.State)) > tuning.FewPools {
+		return // it would have to do as well in every one of them
+	}
 	q := l.base.Fork()
 	q.Tactics = tactics
 	place.Build(q, l.strategies)
@@ -202,7 +213,7 @@ func (l *ladder) lowerBound() int64 {
 		return price
 	}
 	if l.gap() > tuning.PatternGap && l.options.Effort > Fast {
-		l.bounds.StartPattern(s, l.patternWork())
+		l.bounds.StartPattern(s, tuning.BoundPatternFactor*l.patternWork())
 	}
 	return min(price, l.bounds.Wait())
 }

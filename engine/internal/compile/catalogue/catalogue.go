@@ -64,23 +64,32 @@ func (c *Catalogue) TypeNamed(name string) *manifest.InstanceType {
 	return manifest.TypeNamed(c.Types, name)
 }
 
-// Offers lists what each provisioner allows, cheapest first, but for what the lost selectors match. The
+// Offers lists what one provisioner after the other allows, cheapest first, but for what the lost selectors match. The
 // values of a provisioner's own keys depend on what is asked.
 func (c *Catalogue) Offers(asked match.Asked, lost [][]match.Requirement, findings *intake.Findings) []Offer {
-	var offers []Offer
+	byPool := make([][]Offer, len(c.setups))
 	for i, s := range c.setups {
 		switch {
 		case !s.launches():
 		case s.pool.Group != nil:
-			offers = c.appendGroupOffers(offers, i, lost)
+			byPool[i] = c.groupOffers(i, lost)
 		default:
-			offers = c.appendOffers(offers, i, asked, lost)
+			byPool[i] = c.poolOffers(i, asked, lost)
+		}
+		unsorted := byPool[i]
+		byPool[i] = make([]Offer, len(unsorted))
+		for k, at := range ByPrice(unsorted) {
+			byPool[i][k] = unsorted[at]
 		}
 	}
+	offers := slices.Concat(byPool...)
 	c.warnOfOffers(offers, asked, findings)
 	c.checkOverlays(offers, findings)
-	// Sorting small keys is several times quicker than sorting the offers. They are in order of
-	// provisioner, type and offering already, which settles the remaining ties.
+	return offers
+}
+
+// ByPrice returns the indices of offers, cheapest first. Sorting small keys is several times quicker than sorting the offers.
+func ByPrice(offers []Offer) []int32 {
 	type ranked struct {
 		price       float64
 		rank, index int32
@@ -101,14 +110,14 @@ func (c *Catalogue) Offers(asked match.Asked, lost [][]match.Requirement, findin
 		}
 		return int(a.index - b.index)
 	})
-	sorted := make([]Offer, len(offers))
+	indices := make([]int32, len(order))
 	for i, r := range order {
-		sorted[i] = offers[r.index]
+		indices[i] = r.index
 	}
-	return sorted
+	return indices
 }
 
-func (c *Catalogue) appendOffers(offers []Offer, poolIndex int, asked match.Asked, lost [][]match.Requirement) []Offer {
+func (c *Catalogue) poolOffers(poolIndex int, asked match.Asked, lost [][]match.Requirement) (offers []Offer) {
 	s := c.setups[poolIndex]
 	var ofType, ofOffering []match.Requirement
 	for _, r := range s.requirements {

@@ -28,8 +28,8 @@ func (c *Catalogue) readGroups(objects *intake.Inventory, now time.Time, finding
 // GroupOf returns the node group of a node or a claim, or nil.
 func (c *Catalogue) GroupOf(name string) *manifest.NodePool { return c.groupOf[name] }
 
-// appendGroupOffers adds a node group's one machine, for each of its zones.
-func (c *Catalogue) appendGroupOffers(offers []Offer, poolIndex int, lost [][]match.Requirement) []Offer {
+// groupOffers lists a node group's one machine, for each of its zones.
+func (c *Catalogue) groupOffers(poolIndex int, lost [][]match.Requirement) (offers []Offer) {
 	s := c.setups[poolIndex]
 	for _, offering := range s.pool.Group.Offerings {
 		o := s.offer(&s.pool.Group.Machine, offering)

@@ -48,11 +48,11 @@ func (f *Formed) dueSites(d *workload.Daemon) model.Set {
 			due = due.And(allowed(f.Index, d))
 		}
 	}
-	due = slices.Clone(due)
+	served := model.NewSet(len(f.Index.Problem.Sites))
 	for _, site := range d.Served {
-		due.Remove(site)
+		served.Add(site)
 	}
-	return due
+	return due.Without(served)
 }
 
 // warnOfLack tells of a type that lacks a resource altogether, which is more often a gap in the catalogue than a fact.

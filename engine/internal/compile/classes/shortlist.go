@@ -42,6 +42,21 @@ func (p *partition) refine(n int, value func(site int) int32) {
 	}
 }
 
+// separate gives the sites of a set parts of their own. It may leave a part empty.
+func (p *partition) separate(set model.Set) {
+	moved := map[int32]int32{}
+	last, to := int32(model.None), int32(0)
+	for site := range set.All() {
+		if p.of[site] != last {
+			if last = p.of[site]; moved[last] == 0 {
+				moved[last], p.parts = int32(p.parts), p.parts+1
+			}
+			to = moved[last]
+		}
+		p.of[site] = to
+	}
+}
+
 // splitter returns a function that refines a partition by each distinct set, once. It looks only at
 // the offers, so sets that differ only in their nodes cost nothing.
 func (f *Formed) splitter(p *partition) func(model.Set) {
@@ -53,12 +68,7 @@ func (f *Formed) splitter(p *partition) func(model.Set) {
 		}
 		id, part := set.ID(), f.Index.Both(set, offers)
 		if !seen[part.ID()] {
-			p.refine(1, func(site int) int32 {
-				if part.Has(site) {
-					return 0
-				}
-				return model.None
-			})
+			p.separate(part)
 		}
 		seen[id], seen[part.ID()] = true, true
 	}
@@ -74,7 +84,8 @@ func (f *Formed) Shortlist() {
 
 	demand := f.totalDemand()
 	best := make([][]*model.Site, parts.parts)
-	for site := len(p.Nodes); site < len(p.Sites); site++ {
+	for _, at := range p.ByPrice {
+		site := int(at)
 		offer, rivals := &p.Sites[site], &best[parts.of[site]]
 		counted := slices.IndexFunc(offer.Draws, func(d model.Draw) bool { return p.Supplies[d.On].OneOffering })
 		if offer.Room[model.Pods] <= 0 || counted >= 0 && p.Supplies[offer.Draws[counted].On].Left == 0 || outdone(p, offer, *rivals, demand) {

@@ -48,7 +48,7 @@ func Build(offered *catalogue.Catalogue, cluster *hosts.Cluster, asked match.Ask
 	x.None, x.All = x.Intern(model.NewSet(len(p.Sites))), x.Intern(model.SetOf(len(p.Sites), func(int) bool { return true }))
 	x.buildPools(offered, len(cluster.Lost) > 0)
 	x.buildNodes(offered)
-	x.buildOffers(len(offered.Types))
+	x.buildOffers()
 	p.Zone = x.Label(corev1.LabelTopologyZone)
 	return x
 }
@@ -136,7 +136,7 @@ func (x *Index) buildNodes(offered *catalogue.Catalogue) {
 	for i, h := range x.Hosts {
 		name := h.Pool()
 		site := model.Site{
-			Name: h.Name, Allocatable: x.room(h.Allocatable), Price: model.None, Family: model.None,
+			Model: &model.Model{Name: h.Name, Allocatable: x.room(h.Allocatable)}, Price: model.None, Family: model.None,
 			Pool: slices.IndexFunc(x.Pools, func(p *manifest.NodePool) bool { return p.Name == name }),
 		}
 		site.InstanceType, _ = match.AnySpelling(h.Labels, corev1.LabelInstanceTypeStable)
@@ -149,18 +149,28 @@ func (x *Index) buildNodes(offered *catalogue.Catalogue) {
 	}
 }
 
-func (x *Index) buildOffers(types int) {
+func (x *Index) buildOffers() {
 	type familyKey struct {
 		pool, choice int32
 		zone         string
 	}
 	p := x.Problem
-	families, rooms := map[familyKey]int{}, make([]model.Vector, len(x.Pools)*(types+1))
+	type modelKey struct {
+		*manifest.InstanceType
+		*manifest.Offering
+	}
+	families, rooms, models := map[familyKey]int{}, map[*manifest.InstanceType]model.Vector{}, map[modelKey]*model.Model{}
+	p.ByPrice = catalogue.ByPrice(x.Offers)
 	for i := range x.Offers {
 		o := &x.Offers[i]
-		room := &rooms[int(o.PoolIndex)*(types+1)+min(int(o.TypeIndex), types)] // a node group has a type of its own
-		if *room == nil {
-			*room = x.room(o.Allocatable())
+		p.ByPrice[i] += int32(len(x.Hosts))
+		m := models[modelKey{o.Type, o.Offering}]
+		if m == nil {
+			if rooms[o.Type] == nil {
+				rooms[o.Type] = x.room(o.Allocatable())
+			}
+			m = &model.Model{Name: o.Type.Name, InstanceType: o.Type.Name, Zone: o.PromisedZone(), CapacityType: o.Purchase(), Allocatable: rooms[o.Type]}
+			models[modelKey{o.Type, o.Offering}] = m
 		}
 		key := familyKey{o.PoolIndex, o.Choice, o.Zone}
 		family, known := families[key]
@@ -169,9 +179,6 @@ func (x *Index) buildOffers(types int) {
 			families[key] = family
 		}
 		p.Families[family] = append(p.Families[family], len(x.Hosts)+i)
-		p.Sites[len(x.Hosts)+i] = model.Site{
-			Name: o.Type.Name, InstanceType: o.Type.Name, Zone: o.PromisedZone(), CapacityType: o.Purchase(), Allocatable: *room,
-			Price: x.price(o.Price), Pool: int(o.PoolIndex), Family: family,
-		}
+		p.Sites[len(x.Hosts)+i] = model.Site{Model: m, Price: x.price(o.Price), Pool: int(o.PoolIndex), Family: family}
 	}
 }

@@ -18,8 +18,8 @@ type Tracker struct {
 	base     *work.Planner // with nothing planned
 	evicting bool
 
-	pods    []int // by class: those that the bounds are for
-	fluid   float64
+	pods    []int   // by class: those that the bounds are for
+	known   float64 // the highest that has been waited for
 	pattern *parallel.Task[float64]
 }
 
@@ -38,26 +38,33 @@ func (t *Tracker) follow(plan *constraint.State) {
 		return
 	}
 	t.pattern.Wait()
-	t.pods, t.fluid, t.pattern = placed, Fluid(t.base, placed, t.evicting), nil
+	t.pods, t.known, t.pattern = placed, Fluid(t.base, placed, t.evicting), nil
 }
 
-// Gap returns the share of a plan's price that is above the fluid bound.
+// Gap returns the share of a plan's price that is above the fluid bound, or the pattern bound once that has been waited for.
 func (t *Tracker) Gap(plan *constraint.State) float64 {
 	if plan.Price() == 0 {
 		return 0
 	}
 	t.follow(plan)
-	return 1 - t.fluid/float64(plan.Price())
+	return 1 - t.known/float64(plan.Price())
 }
 
 // StartPattern works on the pattern bound while the search goes on.
 func (t *Tracker) StartPattern(plan *constraint.State, budget int) {
 	t.follow(plan)
 	if t.pattern == nil && !t.evicting {
-		base, pods := t.base.State.Clone(), t.pods
-		t.pattern = parallel.Start(func() float64 { return patternBound(work.NewPlanner(t.ctx, base), pods, budget) })
+		base, pods, prices := t.base.State.Clone(), t.pods, t.base.Index.UnitPrice
+		t.pattern = parallel.Start(func() float64 {
+			p := work.NewPlanner(t.ctx, base)
+			p.Index.UnitPrice = prices
+			return patternBound(p, pods, budget)
+		})
 	}
 }
 
 // Wait returns the highest bound for the plan that was last given, once all are worked out.
-func (t *Tracker) Wait() int64 { return int64(max(0, t.fluid, t.pattern.Wait())) }
+func (t *Tracker) Wait() int64 {
+	t.known = max(0, t.known, t.pattern.Wait())
+	return int64(t.known)
+}

@@ -23,18 +23,18 @@ type repacker struct {
 }
 
 // Repack packs a few machines at a time again, the wasteful more often, and keeps what is no worse.
-func Repack(p *work.Planner, steps int, random *rand.Rand) { repack(p, steps, random, 0) }
+func Repack(p *work.Planner, steps int, random *rand.Rand) { repack(p, model.None, steps, random, 0) }
 
 // Anneal is Repack that at first also keeps moves which cost a little, and so gets out of a plan that no
 // single move improves. It replaces the planner's state if it ends with a better one.
 func Anneal(p *work.Planner, steps int, random *rand.Rand) {
 	q := p.Fork()
-	repack(q, steps, random, tuning.Heat*float64(q.State.Price())/float64(max(1, q.State.Score().Machines)))
+	repack(q, model.None, steps, random, tuning.Heat*float64(q.State.Price())/float64(max(1, q.State.Score().Machines)))
 	p.Adopt(q)
 }
 
-// repack lets a move raise the price by up to the heat, and by less as the steps run out.
-func repack(p *work.Planner, steps int, random *rand.Rand, heat float64) {
+// repack lets a move raise the price by up to the heat, and by less as the steps run out. It keeps to one pool, unless that is None.
+func repack(p *work.Planner, pool, steps int, random *rand.Rand, heat float64) {
 	if p.Offers.Empty() {
 		return
 	}
@@ -45,7 +45,7 @@ func repack(p *work.Planner, steps int, random *rand.Rand, heat float64) {
 	})
 	for end, stale, failures := s.Steps+steps, true, 0; s.Steps < end && !p.Expired(); {
 		if stale {
-			r.machines = slices.DeleteFunc(slices.Clone(s.Machines()), func(h *constraint.Host) bool { return !p.Movable(h) })
+			r.machines = machinesOf(p, pool)
 			s.Steps += len(r.machines) / tuning.MachinesPerStep
 		}
 		pairs := (len(r.machines) + len(r.nodes)) * len(r.machines)
@@ -129,6 +129,11 @@ func (r *repacker) refill(ruined, spare []*constraint.Host) bool {
 		place.TopUp(&q, some, spare)
 	}
 	place.Pack(&q, all, spare)
+	return keepIfNoWorse(s, all, mark, before)
+}
+
+// keepIfNoWorse rolls back unless the lots have all been packed again, into a valid plan that is as good.
+func keepIfNoWorse(s *constraint.State, all []*lots.Lot, mark constraint.Mark, before constraint.Score) bool {
 	if s.Compare(before) <= 0 && !slices.ContainsFunc(all, func(l *lots.Lot) bool { return l.Left > 0 }) && s.Valid(mark) {
 		return true
 	}

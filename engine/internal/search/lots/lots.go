@@ -18,6 +18,8 @@ type Lot struct {
 	Left    int
 	// Parts makes it a bundle: one item, of pods that go together. Its class then has only a size.
 	Parts []constraint.Seat
+	// Members makes it stand for other lots; see Merge.
+	Members []*Lot
 
 	// These hold while it is in a backlog.
 	Size   float64

@@ -104,6 +104,10 @@ func seatExpected(s *constraint.State, classes []*model.Class) {
 // caller settles the order.
 func Pack(p *work.Planner, all []*lots.Lot, hosts []*constraint.Host) {
 	TopUp(p, all, hosts)
+	pods := 0
+	for _, l := range all {
+		pods += l.Left
+	}
 	// Pods that only a lighter provisioner can take go first, so that others may share their machines.
 	for !p.Offers.Empty() && !p.Expired() {
 		tier, own := lightest(p, all)
@@ -112,7 +116,11 @@ func Pack(p *work.Planner, all []*lots.Lot, hosts []*constraint.Host) {
 		}
 		k := newPacker(p, own, p.Offers.OfTier(tier))
 		if p.Tactics.PatternWork > 0 {
-			k.launchPatterns()
+			// What the whole machines leave is a smaller problem of the same kind.
+			for round, before := 0, -1; round < tuning.PatternRounds && len(k.launched) > before; round++ {
+				before = len(k.launched)
+				k.launchPatterns(max(tuning.LeastPatternWork, p.Tactics.PatternWork*k.backlog.Left/pods))
+			}
 		}
 		k.run()
 		if len(k.launched) == 0 {

@@ -2,6 +2,7 @@ package place
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/model"
@@ -78,6 +79,21 @@ func (f *filler) seat(l *lots.Lot, want int) int {
 		l.Barred = f.fills
 	}
 	return n
+}
+
+// seatTake seats as much of a take as the host has room for, and returns how many pods that is.
+func (f *filler) seatTake(t lots.Take) (seated int) {
+	if t.Lot.Members == nil {
+		for n := 1; n > 0 && seated < t.Pods && t.Lot.Left > 0; seated += n {
+			n = f.seat(t.Lot, t.Pods-seated)
+		}
+		return seated
+	}
+	t.Lot.Members = slices.DeleteFunc(t.Lot.Members, func(l *lots.Lot) bool { return l.Left == 0 })
+	for i := 0; i < len(t.Lot.Members) && seated < t.Pods; i++ {
+		seated += f.seatTake(lots.Take{Lot: t.Lot.Members[i], Pods: t.Pods - seated})
+	}
+	return seated
 }
 
 // putBack returns to the backlog what was taken. The caller rolls the state back.

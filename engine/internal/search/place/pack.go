@@ -288,7 +288,7 @@ func enoughLeft(takes []lots.Take) bool {
 }
 
 // launchPatterns launches the whole machines of the pattern program's solution. The rest is left in the backlog.
-func (k *packer) launchPatterns() {
+func (k *packer) launchPatterns(budget int) {
 	var all []*lots.Lot
 	for _, g := range k.backlog.Groups {
 		for _, sh := range g.Shapes {
@@ -296,11 +296,12 @@ func (k *packer) launchPatterns() {
 		}
 	}
 	p := k.planner
-	program := relax.SolvePatterns(p, all, k.offers, p.Tactics.PatternWork)
+	all = lots.Merge(all, func(l *lots.Lot) model.Set { return l.Group.Sites })
+	program := relax.SolvePatterns(p, relax.Question{Lots: all, Offers: k.offers, Budget: budget})
 	if program == nil {
 		return
 	}
-	for column, x := range program.LP.Solution() {
+	for column, x := range program.Solution() {
 		// A load may list more of a lot than is left, if that lot is worth nothing.
 		load := program.Patterns[column]
 		for ; x > tuning.PatternWhole && !p.State.Launchable(load.Site).Refused() && k.launchWith(load.Site, load.Takes); x-- {
@@ -316,13 +317,7 @@ func (k *packer) launchWith(site int, takes []lots.Take) bool {
 	f.fills++
 	f.host = s.Launch(site)
 	for _, t := range takes {
-		for want := t.Pods; want > 0 && t.Lot.Left > 0; {
-			n := f.seat(t.Lot, want)
-			if n == 0 {
-				break
-			}
-			want -= n
-		}
+		f.seatTake(t)
 	}
 	if len(f.taken) == 0 {
 		s.Rollback(mark)

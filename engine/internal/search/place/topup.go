@@ -91,10 +91,7 @@ func fillOrder(p *work.Planner, hosts []*constraint.Host, smallest model.Vector)
 // forcingMachines returns the lots whose caps would force more machines to be launched than their pods
 // could fill. Room that is there already saves most when it goes to them.
 func forcingMachines(p *work.Planner, b *lots.Backlog) []*lots.Lot {
-	largest, total := 0.0, 0.0
-	for _, site := range p.Offers.Sites {
-		largest = max(largest, p.Index.OfferSize(site))
-	}
+	largest, total := p.Offers.Largest(), 0.0
 	for _, g := range b.Groups {
 		total += work.Worth(g.Demand[:model.Memory+1], p.Index.Scale)
 	}

@@ -3,6 +3,7 @@ package preempt
 
 import (
 	"cmp"
+	"container/heap"
 	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
@@ -15,6 +16,8 @@ import (
 type preemptor struct {
 	planner *work.Planner
 	layers  [][]layer // by node
+	// The nodes for one class: those with only an estimate, and those whose victims have been chosen.
+	guessed, known queue
 }
 
 // Run replaces the planner's state if evictions serve its pods better, and reports whether it did.
@@ -85,7 +88,7 @@ func (e *preemptor) serve(c *model.Class, wanted func() bool) {
 		return
 	}
 	in := place.NewInserter(p, []*model.Class{c})
-	var queue []*eviction // best first; each is worked out again before it is used
+	e.guessed, e.known = e.guessed[:0], e.known[:0]
 	fresh, changed := false, true
 	for s.Left[c.ID] > 0 && wanted() && !p.Expired() {
 		if changed && in.Insert(c) {
@@ -93,31 +96,20 @@ func (e *preemptor) serve(c *model.Class, wanted func() bool) {
 			continue
 		}
 		changed = false
-		if !c.Preempts || len(queue) == 0 && fresh {
+		if !c.Preempts {
 			return
 		}
-		if len(queue) == 0 {
-			for _, h := range s.Hosts[:len(s.Nodes)] {
-				if next := e.estimate(c, h); next != nil {
-					queue = append(queue, next)
-				}
-			}
-			slices.SortFunc(queue, (*eviction).compare)
+		switch next := e.best(c); {
+		case next == nil && fresh:
+			return
+		case next == nil:
+			e.survey(c)
 			fresh = true
-			continue
-		}
-		next := e.chooseVictims(c, queue[0].host)
-		queue = queue[1:]
-		if next != nil && (len(queue) == 0 || next.compare(queue[0]) <= 0) {
-			if !e.carryOut(c, next) {
-				continue
-			}
+		case e.carryOut(c, next):
 			in.Hosts, fresh, changed = append(in.Hosts, next.host), false, true
-			next = e.estimate(c, next.host)
-		}
-		if next != nil {
-			at, _ := slices.BinarySearchFunc(queue, next, (*eviction).compare)
-			queue = slices.Insert(queue, at, next)
+			if guess, ok := e.estimate(c, next.host); ok {
+				heap.Push(&e.guessed, guess)
+			}
 		}
 	}
 }

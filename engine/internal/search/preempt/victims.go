@@ -21,8 +21,15 @@ type eviction struct {
 }
 
 func (a *eviction) compare(b *eviction) int {
-	return cmp.Or(a.violations-b.violations, cmp.Compare(a.highest, b.highest), cmp.Compare(a.sum, b.sum),
-		a.count-b.count, cmp.Compare(b.started, a.started), a.host.ID-b.host.ID)
+	switch {
+	case a.violations != b.violations:
+		return a.violations - b.violations
+	case a.highest != b.highest:
+		return cmp.Compare(a.highest, b.highest)
+	case a.sum != b.sum:
+		return cmp.Compare(a.sum, b.sum)
+	}
+	return cmp.Or(a.count-b.count, cmp.Compare(b.started, a.started), a.host.ID-b.host.ID)
 }
 
 // A layer is a node's occupants up to one priority.
@@ -71,16 +78,16 @@ func (l *layer) fewest(request, free model.Vector) int64 {
 }
 
 // estimate is a quick guess at chooseVictims that is never worse than the truth, so that most nodes need no more.
-func (e *preemptor) estimate(c *model.Class, h *constraint.Host) *eviction {
+func (e *preemptor) estimate(c *model.Class, h *constraint.Host) (_ eviction, ok bool) {
 	layers := e.layers[h.ID]
 	for i := 0; i < len(layers) && layers[i].priority < c.Priority && c.Sites.Has(h.Site); i++ {
 		l := &layers[i]
 		if count := l.fewest(c.Request, h.Free); count > 0 {
 			sum := (count-1)*(int64(layers[0].priority)-math.MinInt32) + int64(l.priority) - math.MinInt32
-			return &eviction{host: h, count: int(count), highest: l.priority, sum: sum, started: l.started}
+			return eviction{host: h, count: int(count), highest: l.priority, sum: sum, started: l.started}, true
 		}
 	}
-	return nil
+	return eviction{}, false
 }
 
 // chooseVictims returns the victims that would let a pod onto a node, or nil if none would.

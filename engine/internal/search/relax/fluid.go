@@ -107,6 +107,7 @@ func solveFluid(p *work.Planner, d *Demand, offers []int, supplies []int) *Price
 	}
 	entries := f.buildColumns(p, supplies)
 	program := lp.New(f.rhs, f.penalties)
+	program.Grow(len(f.columns))
 	for _, c := range f.columns {
 		program.Add(c)
 	}

@@ -2,9 +2,9 @@ package relax
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"github.com/stowage-project/stowage/engine/internal/lp"
 	"github.com/stowage-project/stowage/engine/internal/model"
 	"github.com/stowage-project/stowage/engine/internal/search/lots"
 	"github.com/stowage-project/stowage/engine/internal/search/tuning"
@@ -16,8 +16,9 @@ type Knapsack struct {
 	site int
 	room model.Vector
 	fits []item
-	// blend turns all resources into one, for ordering items and bounding. Each run improves it.
-	blend []float64
+	// blend turns all resources into one, for ordering items and bounding. It is the prices of the best load in fractions.
+	blend     []float64
+	fractions *lp.Packing
 
 	items []item // those with a value, the best for their weight first
 	free  model.Vector
@@ -32,7 +33,7 @@ type Knapsack struct {
 type item struct {
 	row           int
 	lot           *lots.Lot
-	most          int
+	most, whole   int // whole is what the best load in fractions has
 	value, weight float64
 }
 
@@ -44,29 +45,44 @@ func NewKnapsack(site int, room model.Vector, all []*lots.Lot) *Knapsack {
 			k.fits = append(k.fits, item{row: row, lot: l, most: most})
 		}
 	}
-	for r, amount := range room {
-		if amount > 0 {
-			k.blend[r] = 1 / float64(amount)
-		}
-	}
 	return k
 }
 
-// price orders the items by the given values, and returns a value that no load exceeds.
-func (k *Knapsack) price(values []float64) float64 {
-	k.items = k.items[:0]
-	for _, it := range k.fits {
-		it.value = values[it.row]
-		if it.value > 0 {
-			k.items = append(k.items, it)
+// relax solves the knapsack in fractions, and returns about what that load is worth.
+func (k *Knapsack) relax(values []float64) (worth float64) {
+	if k.fractions == nil {
+		sizes, most := make([]float64, 0, (len(k.fits)+len(k.room))*len(k.room)), make([]float64, len(k.fits), len(k.fits)+len(k.room))
+		for i, it := range k.fits {
+			for r, amount := range it.lot.Class.Request {
+				sizes = append(sizes, float64(amount)/float64(max(1, k.room[r])))
+			}
+			most[i] = float64(it.most)
 		}
+		k.fractions = lp.NewPacking(len(k.room), sizes, most)
 	}
-	return k.order()
+	k.fractions.Solve(func(i int) float64 { return values[k.fits[i].row] }, tuning.PackingPivots)
+	k.work, k.fractions.Work = k.work+k.fractions.Work, 0
+	total := tuning.Rounding
+	for _, price := range k.fractions.Prices {
+		total += max(0, price)
+	}
+	for r, price := range k.fractions.Prices {
+		k.blend[r] = max(price/total, tuning.LeastBlend) / float64(max(1, k.room[r]))
+	}
+	for i, it := range k.fits {
+		worth += k.fractions.Taken[i] * values[it.row]
+	}
+	return worth
 }
 
-func (k *Knapsack) order() float64 {
-	for i := range k.items {
-		k.items[i].weight = k.items[i].lot.Class.Request.Worth(k.blend)
+// price orders the items by the values that were last relaxed, and returns a value that no load exceeds.
+func (k *Knapsack) price(values []float64) float64 {
+	k.items = k.items[:0]
+	for i, it := range k.fits {
+		if it.value = values[it.row]; it.value > 0 {
+			it.weight, it.whole = it.lot.Class.Request.Worth(k.blend), int(k.fractions.Taken[i]+tuning.SolverTolerance)
+			k.items = append(k.items, it)
+		}
 	}
 	slices.SortFunc(k.items, func(a, b item) int {
 		if x, y := a.value*b.weight, b.value*a.weight; x != y {
@@ -77,33 +93,6 @@ func (k *Knapsack) order() float64 {
 	k.work += tuning.WorkPerEntry * len(k.items)
 	copy(k.free, k.room)
 	return k.ceiling(0)
-}
-
-// reblend shifts weight to the resources that the fractional optimum overdraws.
-func (k *Knapsack) reblend(rate float64) {
-	used, left := make([]float64, len(k.room)), k.capacity(k.room)
-	for _, it := range k.items {
-		n := min(float64(it.most), left/it.weight)
-		for r, amount := range it.lot.Class.Request {
-			used[r] += n * float64(amount)
-		}
-		left -= n * it.weight
-		if n < float64(it.most) {
-			break
-		}
-	}
-	total := 0.0
-	for r, amount := range k.room {
-		if amount > 0 {
-			k.blend[r] *= math.Exp(rate * max(-1, min(1, used[r]/float64(amount)-1)))
-			total += k.blend[r] * float64(amount)
-		}
-	}
-	for r, amount := range k.room {
-		if amount > 0 {
-			k.blend[r] = max(k.blend[r]/total, tuning.LeastBlend/float64(amount))
-		}
-	}
 }
 
 func (k *Knapsack) capacity(room model.Vector) float64 {
@@ -138,9 +127,22 @@ func (k *Knapsack) ceiling(from int) float64 {
 // search looks for a load worth more than floor, among the items as last priced. It reports whether
 // it tried them all within the budget. The best that it found, if any, is in pattern.
 func (k *Knapsack) search(floor float64, budget int) (complete bool) {
-	k.best, k.pattern, k.budget = floor, nil, budget
+	k.best, k.pattern = floor, nil
 	k.load = append(k.load[:0], make([]int, len(k.items))...)
+	// Among many small pods, the best load is close to the whole part of the best in fractions.
+	value := 0.0
 	copy(k.free, k.room)
+	for i := range k.items {
+		it := &k.items[i]
+		k.load[i] = min(it.whole, k.free.Times(it.lot.Class.Request))
+		k.free.Add(it.lot.Class.Request, -k.load[i])
+		value += it.value * float64(k.load[i])
+	}
+	k.budget = tuning.QuickBranches
+	k.descend(0, value)
+	clear(k.load)
+	copy(k.free, k.room)
+	k.budget = budget
 	k.descend(0, 0)
 	return k.budget >= 0
 }
@@ -150,7 +152,7 @@ func (k *Knapsack) descend(from int, value float64) {
 	for i := from; i < len(k.items) && k.budget >= 0; i++ {
 		it := &k.items[i]
 		k.work++
-		if !k.free.Holds(it.lot.Class.Request) {
+		if k.load[i] == it.most || !k.free.Holds(it.lot.Class.Request) {
 			continue
 		}
 		k.budget--
@@ -158,43 +160,22 @@ func (k *Knapsack) descend(from int, value float64) {
 			break
 		}
 		leaf = false
-		n := min(it.most, k.free.Times(it.lot.Class.Request))
+		n := min(it.most-k.load[i], k.free.Times(it.lot.Class.Request))
 		k.free.Add(it.lot.Class.Request, -n)
-		for ; n > 0; n-- {
-			k.load[i] = n
+		for k.load[i] += n; n > 0; n-- {
 			k.descend(i+1, value+float64(n)*it.value)
 			k.free.Add(it.lot.Class.Request, 1)
+			k.load[i]--
 		}
-		k.load[i] = 0
 	}
 	if value > k.best && (leaf || k.budget < 0) {
 		k.best, k.pattern = value, k.pattern[:0]
-		for i, n := range k.load[:from] {
+		for i, n := range k.load {
 			if n > 0 {
 				k.pattern = append(k.pattern, lots.Take{Lot: k.items[i].lot, Pods: n})
 			}
 		}
 	}
-}
-
-// tune prices the items, drops those that another makes needless, and seeks the blend with the
-// lowest ceiling, which it returns. It stops once that is down to floor.
-func (k *Knapsack) tune(values []float64, floor float64) float64 {
-	lowest := k.price(values)
-	if lowest <= floor {
-		return lowest
-	}
-	k.dropOutdone()
-	best := slices.Clone(k.blend)
-	for rate := tuning.FirstBlendRate; rate > tuning.LastBlendRate && lowest > floor; rate *= tuning.BlendDecay {
-		k.reblend(rate)
-		if ceiling := k.order(); ceiling < lowest {
-			lowest = ceiling
-			copy(best, k.blend)
-		}
-	}
-	copy(k.blend, best)
-	return k.order()
 }
 
 // dropOutdone drops an item if as many of another as fit in its place are worth as much, and there is no end of those.
@@ -219,7 +200,11 @@ func (k *Knapsack) dropOutdone() {
 
 // Prove returns a value that no load exceeds: floor if it can show that, and else as little more as it can.
 func (k *Knapsack) Prove(values []float64, floor float64, budget int) float64 {
-	ceiling := k.tune(values, floor)
+	k.relax(values)
+	ceiling := k.price(values)
+	if floor < ceiling {
+		k.dropOutdone()
+	}
 	for slack := tuning.ProofSlack; floor < ceiling; slack *= tuning.ProofSlackGrowth {
 		if k.search(floor, budget) {
 			return k.best

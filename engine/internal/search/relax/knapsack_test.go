@@ -16,7 +16,7 @@ func randomLots(r *rand.Rand, n int) (all []*lots.Lot, values []float64) {
 		request := model.Vector{1, int64(r.IntN(12)), int64(r.IntN(12)), int64(r.IntN(3) / 2)}
 		all = append(all, &lots.Lot{
 			Class: &model.Class{Request: request}, Variant: &constraint.Variant{PerHost: r.IntN(3)},
-			Sites: model.Set{1}, Left: 1 + r.IntN(8),
+			Sites: model.SetOf(1, func(int) bool { return true }), Left: 1 + r.IntN(8),
 		})
 		values = append(values, r.Float64()*float64(1+request[1]+request[2]))
 	}

@@ -54,15 +54,15 @@ type destination struct {
 func (d *spreader) elsewhere(h *constraint.Host, extra int64, machines map[int]int) []destination {
 	s := d.state
 	own, load := &s.Sites[h.Site], s.Load(h, d.net)
-	site := h.Site
-	for site > len(s.Nodes) && s.Sites[site-1].Price == own.Price {
-		site--
-	}
+	from, _ := slices.BinarySearchFunc(s.ByPrice, own.Price, func(site int32, price int64) int { return cmp.Compare(s.Sites[site].Price, price) })
 	var found []destination
-	for ; site < len(s.Sites) && s.Sites[site].Price <= own.Price+extra; site++ {
-		if len(found) == len(s.Zone.Values)-1 && s.Sites[site].Price > s.Sites[site-1].Price {
+	last := own.Price
+	for _, next := range s.ByPrice[from:] {
+		site := int(next)
+		if price := s.Sites[site].Price; price > own.Price+extra || len(found) == len(s.Zone.Values)-1 && price > last {
 			break
 		}
+		last = s.Sites[site].Price
 		offer, zone := &s.Sites[site], d.zoneOf(site)
 		like := offer.Pool == own.Pool && offer.InstanceType == own.InstanceType
 		if offer.Zone == own.Zone || offer.CapacityType != own.CapacityType || !like && !d.Reshape ||

@@ -4,11 +4,12 @@
 // counted in steps, of which seating a pod is one, so a change to any of them may change plans.
 package tuning
 
-// The ladder of efforts. A gap is the share of the price that is above the fluid bound. Lower gaps, and
+// The ladder of efforts. A gap is the share of the price that is above the bound. Lower gaps, and
 // more steps or trials, buy price with time.
 const (
 	FastRepackGap = 0.03  // above it, even the fast effort repacks
 	PatternGap    = 0.015 // above it, the default effort tries patterns
+	ByPoolGap     = 0.03  // above it, the default effort packs each pool again
 	AnnealGap     = 0.08  // above it, the default effort anneals a plan of few machines
 	CloseGap      = 0.005 // within it, the default effort stops
 
@@ -17,7 +18,8 @@ const (
 	FastRepackSteps      = 25_000
 	RepackSteps          = 600_000 // at the default effort, plus RepackStepsPerPod
 	RepackStepsPerPod    = 10
-	ThoroughRepackFactor = 16 // times the default's steps
+	ThoroughRepackFactor = 16      // times the default's steps
+	PoolSteps            = 100_000 // for each pool of few machines
 	ExtendRepackSteps    = 200_000
 	ConsolidateSteps     = 600_000 // of repacking at the default effort, shared among the nodes; four times that at thorough
 
@@ -32,6 +34,8 @@ const (
 	PatternWork           = 2_000_000 // at the default effort, plus PatternWorkPerPod for up to PatternWorkPods
 	PatternWorkPerPod     = 1500
 	PatternWorkPods       = 30_000
+	ByPoolPatternFactor   = 5
+	BoundPatternFactor    = 2 // the bound has a core to itself
 	ThoroughPatternFactor = 6 // times the default's work
 
 	// Seeds differ so that an effort does not repeat the draws of the one before.
@@ -89,27 +93,32 @@ const (
 	MostPatternRows     = 500
 	PatternPivotsPerRow = 10
 	AlonePenalty        = 1.001 // for an unplaced pod, in times its cheapest cost alone
+	ScarcePenalty       = 4     // times that, under limits
 	LoadGain            = 1.002 // the worth for its cost at which a load is added
 	QuickBranches       = 40
 	CloseBranches       = 2000 // once the quick search finds nothing
+	BranchGrowth        = 4    // each time that nothing is found after that
+	PatternRounds       = 3    // programs, each for what the one before has left
+	LoadsARound         = 12   // of machines; more would slow the program with near copies
+	PricePull           = 0.25 // the share of the way from the prices to the duals that one round goes
 	RestRounds          = 2    // for which an offer that did not pay is left out, at least
 	RestSpread          = 4    // rounds over which such offers' returns are staggered
 
-	// A blend rate is the log of the most by which one pass changes a resource's weight.
-	QuickBlendRate = 0.3
-	FirstBlendRate = 2.0
-	LastBlendRate  = 0.1
-	BlendDecay     = 0.85 // of the rate, each pass
-	LeastBlend     = 1e-3 // the share of the weight that every resource keeps
+	PackingPivots = 20   // for one knapsack in fractions
+	LeastBlend    = 1e-4 // the share of the weight that every resource keeps
 
 	ProofSlack       = 0.005 // the share of the ceiling that is conceded when a proof runs out
 	ProofSlackGrowth = 1.3   // each time that it runs out again
 
-	MostBoundLots  = 4 * MostPatternRows // before those that fit nodes are dropped
-	MostBoundNodes = 50                  // more would be allowed for too loosely
-	NodeBranches   = 50                  // to prove what one node holds
-	WorkPerBranch  = 1000                // an offer's proof gets one branch for so much of the program's work
-	LeastRatio     = 1.004               // of value to price, that proofs aim at; lower is closer, and slower
+	LoneCappedLots      = 24 // that are not merged with others of their size
+	MostPatternNodes    = 64 // kinds of node; more are sampled
+	MostPatternSupplies = 16
+	FewPools            = 8       // beyond it, each pool gets a program of its own
+	LeastPatternWork    = 300_000 // for a program that has only a share of the pods
+
+	LeastProof    = 200   // branches, to prove what one host holds
+	WorkPerBranch = 1000  // an offer's proof gets one branch for so much of the program's work
+	LeastRatio    = 1.004 // of value to price, that proofs aim at; lower is closer, and slower
 )
 
 // Filling one host. These trade placing large pods early against leaving room that nothing can use.
@@ -143,16 +152,17 @@ const (
 
 // Placing pods one by one. More tries place more hard pods, and slow down plans where they cannot.
 const (
-	GrowableMachines = 12    // considered for a larger type before one is launched
-	ResettleTries    = 200   // new starts for groups that seek each other, in all
-	ResettleDomains  = 8     // for one group
-	PartnerTries     = 8     // partners that are moved for one pod
-	ReorderTries     = 1000  // searches for a whole order, in all
-	ReorderTriesEach = 40    // for one pod; half may go to hosts that are there
-	MostStages       = 16    // runs of a plan by level; beyond it, neighbouring levels share one
-	HoldBackRounding = 0.999 // pods added before rounding down those to hold back
-	RegainFailures   = 2     // after which a kind of pod stops seeking its preferences
-	RetreatRetries   = 4     // further nodes that are tried for a pod on a machine
+	GrowableMachines     = 12    // considered for a larger type before one is launched
+	ResettleTries        = 200   // new starts for groups that seek each other, in all
+	ResettleDomains      = 8     // for one group
+	PartnerTries         = 8     // partners that are moved for one pod
+	ReorderTries         = 1000  // searches for a whole order, in all
+	ReorderTriesEach     = 40    // for one pod; half may go to hosts that are there
+	MostStages           = 16    // runs of a plan by level; beyond it, neighbouring levels share one
+	HoldBackRounding     = 0.999 // pods added before rounding down those to hold back
+	RegainFailures       = 2     // after which a kind of pod stops seeking its preferences
+	PreemptionCandidates = 100   // nodes that are compared for one pod, as in kube-scheduler
+	RetreatRetries       = 4     // further nodes that are tried for a pod on a machine
 )
 
 // Repacking. Larger moves find more, and fewer of them fit in the steps.

@@ -2,6 +2,7 @@ package work
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
@@ -11,16 +12,18 @@ import (
 type Offers struct {
 	Sites []int
 
-	index *Index
-	in    map[model.SetID][]int
-	tiers map[int]*Offers
-	set   model.Set
-	kinds []int
+	index   *Index
+	in      map[model.SetID][]int
+	pools   map[model.SetID][]int
+	largest float64
+	tiers   map[int]*Offers
+	set     model.Set
+	kinds   []int
 }
 
 // NewOffers returns the list of the sites, which the caller must not change afterwards.
 func (x *Index) NewOffers(sites []int) *Offers {
-	return &Offers{Sites: sites, index: x, in: map[model.SetID][]int{}, tiers: map[int]*Offers{}}
+	return &Offers{Sites: sites, index: x, in: map[model.SetID][]int{}, pools: map[model.SetID][]int{}, tiers: map[int]*Offers{}}
 }
 
 // Empty reports whether there is nothing to launch.
@@ -48,6 +51,30 @@ func (o *Offers) In(sites model.Set) []int {
 		o.in[sites.ID()] = list
 	}
 	return list
+}
+
+// Pools returns the pools that have an offer in a set.
+func (o *Offers) Pools(sites model.Set) []int {
+	pools, known := o.pools[sites.ID()]
+	if !known {
+		for _, site := range o.In(sites) {
+			if pool := o.index.rules.Sites[site].Pool; !slices.Contains(pools, pool) {
+				pools = append(pools, pool)
+			}
+		}
+		o.pools[sites.ID()] = pools
+	}
+	return pools
+}
+
+// Largest returns the size of the largest offer.
+func (o *Offers) Largest() float64 {
+	if o.largest == 0 {
+		for _, site := range o.Sites {
+			o.largest = max(o.largest, o.index.OfferSize(site))
+		}
+	}
+	return o.largest
 }
 
 // OfTier returns the offers of one tier.
