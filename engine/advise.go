@@ -111,7 +111,7 @@ func Advise(ctx context.Context, in *Input, opts AdviseOptions) (*Advice, error)
 
 func newAdviser(j *job, purchase string) *adviser {
 	a := &adviser{job: j, types: map[string]*manifest.InstanceType{}, roles: map[string]*manifest.NodePool{}, tried: map[string]*trial{}}
-	for _, e := range j.objects.Others {
+	for _, e := range j.objects.Others() {
 		switch o := e.Value.(type) {
 		case *manifest.InstanceType, *manifest.NodePool, *manifest.Provisioner, *manifest.NodeClaim,
 			*manifest.NodeGroup, *manifest.MachineGroup, *manifest.AutoscalerStatus:
@@ -179,7 +179,7 @@ func (a *adviser) planWith(types []string, effort Effort) (*planned, error) {
 	for _, name := range types {
 		others = append(others, intake.Entry{Object: manifest.Object{Value: a.types[name]}})
 	}
-	next, err := a.on(a.objects.With(a.objects.Pods, others), func(q *compile.Options) { q.Hosts.Drain = a.nodes })
+	next, err := a.on(a.objects.With(a.objects.Pods(), others), func(q *compile.Options) { q.Hosts.Drain = a.nodes })
 	if err != nil {
 		return nil, err
 	}

@@ -81,8 +81,8 @@ func (d *differ) makeRoomForDaemons() error {
 	if len(gone) == 0 {
 		return nil
 	}
-	rest := slices.DeleteFunc(slices.Clone(after.objects.Pods), func(p *intake.Pod) bool { return gone[p] })
-	p, err := after.planOn(after.objects.With(rest, after.objects.Others), nil)
+	rest := slices.DeleteFunc(slices.Clone(after.objects.Pods()), func(p *intake.Pod) bool { return gone[p] })
+	p, err := after.planOn(after.objects.With(rest, after.objects.Others()), nil)
 	if err == nil {
 		*after = side{p, p.Detail.Census()}
 	}

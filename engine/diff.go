@@ -101,7 +101,7 @@ func (d *differ) compare() (*DiffReport, error) {
 	before, after := d.sides[0], d.sides[1]
 	report := &DiffReport{Warnings: after.warnings()}
 	for _, w := range d.given[0].Findings.Warnings() {
-		report.Warnings = append(report.Warnings, Warning(w))
+		report.Warnings = append(report.Warnings, Warning{w.Code, w.Message})
 	}
 	report.Warnings = joinWarnings(report.Warnings)
 	nodes, unpriced := before.priceOfNodes()
@@ -150,7 +150,7 @@ func (p *planned) priceOfNodes() (price float64, unpriced int) {
 func (d *differ) changedObjects() (machines, other bool) {
 	var shaping [2][]intake.Entry
 	for i, objects := range d.given {
-		for _, e := range objects.Others {
+		for _, e := range objects.Others() {
 			switch e.Value.(type) {
 			case *corev1.Node, *manifest.NodeClaim, *manifest.NodePool, *manifest.Provisioner, *manifest.NodeClass, *manifest.NodeOverlay,
 				*manifest.InstanceType, *manifest.NodeGroup, *manifest.MachineGroup, *manifest.AutoscalerStatus:

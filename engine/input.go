@@ -26,6 +26,7 @@ type Source struct {
 	APIVersion, Kind string // for objects that state none
 	Overlay          bool   // they replace objects of the same kind and name from other sources
 	Copies           []Copy // further pods like the single pod being added
+	Ages             []Age  // of the copies, if they have their own
 	// Side, if set, makes them one side of a change, which only [Diff] reads. They replace any others of the same kind and name.
 	Side Side
 }
@@ -54,22 +55,29 @@ func (s *Source) layer() intake.Layer {
 // A Copy is a pod that differs from another only in name and node.
 type Copy struct{ Name, NodeName string }
 
+// An Age says when a pod was created and when it started, in Unix seconds. A zero is the original's.
+type Age struct{ Created, Started int64 }
+
 // An Input gathers objects. Its Add methods are safe for concurrent use and collect faults for Err.
 // Once filled it may be solved many times, also at once.
 type Input struct {
-	decoder    *manifest.Decoder
-	store      *intake.Store
-	verifiable bool
-	maxPods    int
+	decoder *manifest.Decoder
+	store   *intake.Store
+	options InputOptions
+	maxPods int
 }
 
 // NewInput returns an empty Input.
 func NewInput(opts InputOptions) *Input {
-	limits := manifest.Limits{Bytes: opts.MaxBytes, Objects: opts.MaxObjects, Pods: opts.MaxPods}.WithDefaults()
-	return &Input{
-		decoder: manifest.NewDecoder(limits, opts.Strict), store: intake.NewStore(limits.Pods, opts.Verifiable),
-		verifiable: opts.Verifiable, maxPods: limits.Pods,
-	}
+	return newInput(opts, intake.NewStore(opts.limits().Pods, opts.Verifiable))
+}
+
+func newInput(opts InputOptions, store *intake.Store) *Input {
+	return &Input{decoder: manifest.NewDecoder(opts.limits(), opts.Strict), store: store, options: opts, maxPods: opts.limits().Pods}
+}
+
+func (o InputOptions) limits() manifest.Limits {
+	return manifest.Limits{Bytes: o.MaxBytes, Objects: o.MaxObjects, Pods: o.MaxPods}.WithDefaults()
 }
 
 // add gives decode a sink into the store. It calls stop once the store is full.
@@ -78,7 +86,9 @@ func (in *Input) add(src Source, stop func(), decode func(manifest.Hint, manifes
 	defer adder.Close()
 	copies := make([]intake.Copy, len(src.Copies))
 	for i, c := range src.Copies {
-		copies[i] = intake.Copy(c)
+		if copies[i] = (intake.Copy{Name: c.Name, NodeName: c.NodeName}); i < len(src.Ages) {
+			copies[i].Created, copies[i].Started = src.Ages[i].Created, src.Ages[i].Started
+		}
 	}
 	objects := 0
 	decode(manifest.Hint{Source: src.Name, APIVersion: src.APIVersion, Kind: src.Kind}, manifest.Sink{
@@ -97,7 +107,7 @@ func (in *Input) add(src Source, stop func(), decode func(manifest.Hint, manifes
 				in.store.Fault(f)
 			}
 		},
-		Warning: func(w manifest.Warning) { in.store.Warn(w.Code, "%s", w.Message) },
+		Warning: in.store.Note,
 	})
 }
 
@@ -167,7 +177,7 @@ func (in *Input) Objects() ([]any, error) {
 }
 
 func (in *Input) objects() ([]manifest.Object, error) {
-	if !in.verifiable {
+	if !in.options.Verifiable {
 		return nil, errNotVerifiable
 	}
 	objects, err := in.store.Objects()

@@ -72,7 +72,7 @@ func (p *planned) carryOut(objects *intake.Inventory) *intake.Inventory {
 	if len(pods)+len(claims) == 0 {
 		return objects
 	}
-	return objects.With(slices.Concat(pods, objects.Pods), slices.Concat(claims, volumes, objects.Others))
+	return objects.With(slices.Concat(pods, objects.Pods()), slices.Concat(claims, volumes, objects.Others()))
 }
 
 // unplaced returns the errors of the pods that want a place and have none.

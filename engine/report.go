@@ -88,7 +88,7 @@ func (p *Plan) sumUp() {
 func (j *job) warnings() []Warning {
 	var warnings []Warning
 	for _, w := range j.Warnings {
-		warnings = append(warnings, Warning(w))
+		warnings = append(warnings, Warning{w.Code, w.Message})
 	}
 	return warnings
 }

@@ -97,8 +97,8 @@ func (j *job) compile() (err error) {
 }
 
 func (o *Options) addTo(question compile.Options) compile.Options {
-	question.SampleCatalogue = o.AllowSampleCatalogue
-	question.Hosts = hosts.Options{Now: o.Now, Drain: o.Drain, DrainSelectors: o.DrainSelectors, Outage: o.Outage, OutageSelectors: o.OutageSelectors}
+	question.SampleCatalogue, question.Now = o.AllowSampleCatalogue, o.Now
+	question.Hosts = hosts.Options{Drain: o.Drain, DrainSelectors: o.DrainSelectors, Outage: o.Outage, OutageSelectors: o.OutageSelectors}
 	question.Rules = rule.Options{
 		IgnorePreferences: o.IgnorePreferences,
 		MemoryPressure:    o.CheckMemoryPressure, DiskPressure: o.CheckDiskPressure, PIDPressure: o.CheckPIDPressure,

@@ -74,10 +74,10 @@ func Survive(ctx context.Context, in *Input, opts Options) (*SurvivalReport, err
 		return nil, err
 	}
 	cluster := first.carryOut(j.objects)
-	cluster = cluster.With(slices.DeleteFunc(slices.Clone(cluster.Pods), func(p *intake.Pod) bool {
+	cluster = cluster.With(slices.DeleteFunc(slices.Clone(cluster.Pods()), func(p *intake.Pod) bool {
 		h := j.Detail.Cluster.ByName[p.Node]
 		return p.Node == "" || h != nil && h.Drained
-	}), cluster.Others)
+	}), cluster.Others())
 	j.question.Pods.NoInjection, j.question.Pods.Displaced, j.question.Detailed, j.opts.NoSpread = true, nil, false, true
 	moving, err := j.on(cluster, func(q *compile.Options) { q.Pods.Moving, q.Pods.Failing, q.Rules.Failing = true, true, true })
 	if err != nil {
@@ -94,7 +94,7 @@ func Survive(ctx context.Context, in *Input, opts Options) (*SurvivalReport, err
 		report.Failures = append(report.Failures, p.recovery(wide.Failure))
 	}
 	nodes := moving.failEachNode()
-	for i := 0; i < min(len(nodes), mostReplans, replannedPods/(1+len(cluster.Pods))) && !j.expired(); i++ {
+	for i := 0; i < min(len(nodes), mostReplans, replannedPods/(1+cluster.PodCount())) && !j.expired(); i++ {
 		if f := nodes[i]; f.PodsDown+f.Machines > 0 {
 			p, err := j.planOn(cluster, func(q *compile.Options) { q.Hosts.Outage = []string{f.Name} })
 			if err != nil {

@@ -88,7 +88,7 @@ func objectsToVerify(in *Input, opts Options) ([]manifest.Object, error) {
 		return nil, inputError(err)
 	}
 	findings := new(intake.Findings)
-	offered := catalogue.Read(inventory, opts.AllowSampleCatalogue, inventory.Now(opts.Now), findings)
+	offered := catalogue.Read(inventory.At(opts.Now), opts.AllowSampleCatalogue, findings)
 	objects = slices.DeleteFunc(objects, func(o manifest.Object) bool {
 		switch o.Value.(type) {
 		case *manifest.InstanceType, *manifest.NodeClaim:

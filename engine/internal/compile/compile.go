@@ -7,6 +7,7 @@ package compile
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -27,6 +28,7 @@ import (
 // Options say which problem to make of some objects.
 type Options struct {
 	SampleCatalogue bool
+	Now             time.Time // if zero, the time of the latest snapshot
 	Hosts           hosts.Options
 	Pods            workload.Options
 	Rules           rule.Options
@@ -77,7 +79,8 @@ type Detail struct {
 // Compile makes a problem of some objects. Its error is an *intake.Error.
 func Compile(objects *intake.Inventory, options Options) (*Result, error) {
 	findings := objects.Findings.Continued()
-	offered := catalogue.Read(objects, options.SampleCatalogue, objects.Now(options.Hosts.Now), findings)
+	objects = objects.At(options.Now)
+	offered := catalogue.Read(objects, options.SampleCatalogue, findings)
 	cluster := hosts.Read(objects, offered, options.Hosts, findings)
 	pods := workload.Gather(objects, cluster, options.Pods, findings)
 	if err := findings.Err(); err != nil {
@@ -117,7 +120,7 @@ func form(in *rule.Input, rules []classes.Rule) *classes.Formed {
 	for i := range rules {
 		resources = append(resources, rules[i].Resources...)
 	}
-	return classes.Form(in.Pods, sites.Build(in.Catalogue, in.Cluster, in.Asked, resources, in.Findings), rules)
+	return classes.Form(in.Pods, sites.Build(in.Objects, in.Catalogue, in.Cluster, in.Asked, resources, in.Findings), rules)
 }
 
 // Policy makes a problem of what the placement policies say to one pod, were the given nodes the only

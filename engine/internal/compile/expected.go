@@ -14,6 +14,9 @@ import (
 func (r *Result) readExpected(cluster *hosts.Cluster, pods *workload.Pods, p *model.Problem, register *workload.Register) {
 	var classes map[string][]*model.Class // by workload ID
 	for site, h := range cluster.Hosts {
+		if h.Annotations[planned.Annotation] == "" {
+			continue
+		}
 		counts, _ := planned.Decode(h.Annotations[planned.Annotation]) // a hint, which no plan's validity rests on
 		if counts == nil {
 			continue
@@ -21,12 +24,15 @@ func (r *Result) readExpected(cluster *hosts.Cluster, pods *workload.Pods, p *mo
 		if classes == nil {
 			classes = r.classesByWorkload(p, register.Workloads)
 		}
+		if maps.DeleteFunc(counts, func(id string, _ int) bool { return classes[id] == nil }); len(counts) == 0 {
+			continue
+		}
 		arrived := map[string]int{}
 		for _, pod := range pods.Running[site] {
 			arrived[(&workload.Workload{Namespace: pod.Namespace, Name: pod.Workload(), Requests: pod.Size.List}).ID()]++
 		}
 		for _, id := range slices.Sorted(maps.Keys(counts)) {
-			if count := counts[id]; count > arrived[id] && len(classes[id]) > 0 {
+			if count := counts[id]; count > arrived[id] {
 				p.Nodes[site].Expected = append(p.Nodes[site].Expected, model.Batch{Classes: classes[id], Pods: count - arrived[id]})
 			}
 		}

@@ -17,6 +17,9 @@ func (r *Result) namePods(pods *workload.Pods, formed *classes.Formed, register 
 	}
 	r.Groups, formed.Index.Problem.Groups = pods.Groups, len(pods.Groups)
 	for site, running := range pods.Running {
+		if !pods.Grouped(site) {
+			continue
+		}
 		node := &formed.Index.Problem.Nodes[site]
 		node.Replicas = make([]int32, len(running))
 		for i := range running {

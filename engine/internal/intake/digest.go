@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -22,6 +23,7 @@ type shapes struct {
 }
 
 type table[T any] struct {
+	known[T]
 	mu     sync.Mutex
 	values map[string]*T
 }
@@ -34,9 +36,9 @@ func (t *table[T]) intern(key []byte, build func(serial int) *T) (*T, string) {
 		t.values = map[string]*T{}
 	}
 	text := string(key)
-	value := t.values[text]
+	value := cmp.Or(t.values[text], t.recent[text], t.most[text])
 	if value == nil {
-		value = build(len(t.values))
+		value = build(len(t.most) + len(t.recent) + len(t.values))
 		t.values[text] = value
 	}
 	return value, text

@@ -117,15 +117,28 @@ func (f *Findings) Err() error {
 	return &Error{Faults: slices.Clone(f.faults), Omitted: f.omitted}
 }
 
-// Continued returns new findings that begin with the same warnings.
+// Continued returns new findings that begin with the same.
 func (f *Findings) Continued() *Findings {
+	next := new(Findings)
+	next.Merge(f)
+	return next
+}
+
+// Merge adds findings that no longer change.
+func (f *Findings) Merge(other *Findings) {
+	for _, fault := range other.faults {
+		f.Fault(fault)
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	next := new(Findings)
-	for code, list := range f.warnings {
-		*next.list(code) = warningList{slices.Clone(list.first), list.more}
+	f.omitted += other.omitted
+	for code, from := range other.warnings {
+		list := f.list(code)
+		for _, message := range from.first {
+			list.first, list.more = keepFirst(list.first, list.more, message, maxWarnings, cmp.Compare[string])
+		}
+		list.more += from.more
 	}
-	return next
 }
 
 // Warnings returns the warnings by code and message.

@@ -3,8 +3,6 @@ package intake
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
-	"math/bits"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,20 +19,56 @@ import (
 
 // An Inventory holds each object of a store once. It never changes.
 type Inventory struct {
-	Pods    []*Pod // in no order that may reach a plan
-	MaxPods int
-	Others  []Entry // by kind and name
-	// Given are the pods of the input. They are Pods, but for an inventory that is made from another.
-	Given    []*Pod
+	MaxPods  int
 	Findings *Findings // of reading; continue them, and add none
 
-	named  podIndex
-	byType map[reflect.Type][]any
+	pods, given *podSet
+	others      *others
+	now         time.Time // as stated
+	memo        *memo     // nil unless it stems from a base
+	read        *reading  // nil unless what is asked of it is being noted
+}
+
+// others are the objects that are no pods.
+type others struct {
+	given    []Entry
+	list     []Entry // by kind and name
+	byType   map[reflect.Type][]any
+	findings Findings
+	replicas [2]int // see mostReplicas
+}
+
+// Pods lists the pods, in no order that may reach a plan. After a change to a base that takes as long as there are pods.
+func (inv *Inventory) Pods() []*Pod { return inv.pods.all() }
+
+// PodCount is the length of Pods.
+func (inv *Inventory) PodCount() int { return inv.pods.count }
+
+// Given returns the pods of the input. They are Pods, but for an inventory that is made from another.
+func (inv *Inventory) Given() []*Pod { return inv.given.all() }
+
+// Changes returns how Pods differ from the table that [RememberPods] works on.
+func (inv *Inventory) Changes() (gone map[*Pod]bool, added []*Pod) { return inv.pods.split() }
+
+// Pod finds a pod, or returns nil.
+func (inv *Inventory) Pod(namespace, name string) *Pod {
+	return inv.pods.find(podName{namespace, name})
+}
+
+// Others returns the objects that are no pods, by kind and name.
+func (inv *Inventory) Others() []Entry {
+	if inv.read != nil {
+		inv.read.all = inv.others
+	}
+	return inv.others.list
 }
 
 // All returns the objects of one type, in order of name.
 func All[T any](inv *Inventory) []*T {
-	values := inv.byType[reflect.TypeFor[*T]()]
+	values := inv.others.byType[reflect.TypeFor[*T]()]
+	if inv.read != nil {
+		inv.read.objects[reflect.TypeFor[*T]()] = values
+	}
 	typed := make([]*T, len(values))
 	for i, object := range values {
 		typed[i] = object.(*T)
@@ -51,11 +85,22 @@ func Keyed[T any](inv *Inventory, key func(*T) string) map[string]*T {
 	return keyed
 }
 
+// At returns the inventory with a stated time, which may be zero.
+func (inv *Inventory) At(now time.Time) *Inventory {
+	timed := *inv
+	timed.now = now
+	return &timed
+}
+
 // Now returns the stated time or else that of the latest snapshot. It is zero if there is neither.
-func (inv *Inventory) Now(stated time.Time) time.Time {
-	now := stated
+// Work that is remembered asks only when it must, since the time changes from call to call.
+func (inv *Inventory) Now() time.Time {
+	if inv.read != nil {
+		inv.read.now = &inv.now
+	}
+	now := inv.now
 	for _, s := range All[manifest.Snapshot](inv) {
-		if stated.IsZero() && s.TakenAt.After(now) {
+		if inv.now.IsZero() && s.TakenAt.After(now) {
 			now = s.TakenAt
 		}
 	}
@@ -71,54 +116,89 @@ func (s *Store) Inventory(top Layer) (*Inventory, error) {
 	if err := s.Err(); err != nil {
 		return nil, err
 	}
-	findings := s.Continued()
 	s.mu.Lock()
-	batches, others, podCount := s.pods, s.others, s.podCount
-	s.mu.Unlock()
-
-	inv := &Inventory{MaxPods: s.maxPods, Findings: findings, named: podIndex{seed: s.seed}}
-	inv.takePods(batches, podCount, top)
-	inv.Given = inv.Pods
-	inv.takeOthers(distinct(readCustoms(layers(others, top), findings), func(a, b Entry) {
-		if !a.Same(b) {
-			findings.Fault(clash(manifest.Describe(a.Value), a.Origin, b.Origin))
-		}
-	}))
+	defer s.mu.Unlock()
+	findings := new(Findings)
+	inv := &Inventory{MaxPods: s.maxPods, Findings: findings, others: s.othersUpTo(top), memo: s.base.memo}
+	inv.pods = s.podsUpTo(top, findings).within(mostCallChanges)
+	inv.given = inv.pods
+	inv.pods.warn(findings)
+	findings.Merge(&inv.others.findings)
+	for _, w := range s.allWarnings() {
+		findings.Warn(w.Code, "%s", w.Message)
+	}
 	if top == After {
-		inv = inv.withoutDeleted(batches, readCustoms(layers(others, Before), new(Findings)))
+		inv = inv.withoutDeleted(s.pods, readCustoms(layers(s.inherit(s.base.others.given, s.others), Before), new(Findings)))
 	}
 	return inv, findings.Err()
+}
+
+func (s *Store) podsUpTo(top Layer, findings *Findings) *podSet {
+	own := newTable(s.podCount)
+	for _, layer := range []Layer{After, Before, Overlay, Base} {
+		for _, batch := range s.pods {
+			for i := 0; i < len(batch) && batch[0].layer == layer && layer.within(top); i++ {
+				p := &batch[i]
+				if other := own.add(p.hash, p); other != nil && other.layer == layer && !p.same(other) {
+					findings.Fault(clash("Pod "+p.Key(), p.origin, other.origin))
+				}
+			}
+		}
+	}
+	if s.base.pods.count == 0 {
+		return wholeSet(own)
+	}
+	pods := s.base.pods.changed(s.removedPods, own.Pods)
+	if pods.count > s.maxPods {
+		findings.Fault(manifest.Fault{Problem: TooManyPods(s.maxPods)})
+	}
+	return pods
+}
+
+func (s *Store) othersUpTo(top Layer) *others {
+	if len(s.others)+len(s.removed) == 0 {
+		return s.base.others
+	}
+	o := &others{given: s.inherit(s.base.others.given, layers(s.others, top))}
+	read := readCustoms(o.given, &o.findings)
+	o.replicas = [2]int{sumReplicas(read, false), sumReplicas(read, true)}
+	return o.take(distinct(read, func(a, b Entry) {
+		if !a.Same(b) {
+			o.findings.Fault(clash(manifest.Describe(a.Value), a.Origin, b.Origin))
+		}
+	}))
 }
 
 func layers(entries []Entry, top Layer) []Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !e.Layer.within(top) })
 }
 
-func (inv *Inventory) takeOthers(others []Entry) {
-	inv.Others, inv.byType = others, map[reflect.Type][]any{}
-	for _, e := range others {
-		object := e.Value
-		if provisioner, ok := object.(*manifest.Provisioner); ok {
-			object = &manifest.NodePool{Provisioner: *provisioner}
-		}
-		inv.byType[reflect.TypeOf(object)] = append(inv.byType[reflect.TypeOf(object)], object)
+func (o *others) take(list []Entry) *others {
+	o.list, o.byType = list, map[reflect.Type][]any{}
+	for _, e := range list {
+		object := e.listed()
+		o.byType[reflect.TypeOf(object)] = append(o.byType[reflect.TypeOf(object)], object)
 	}
+	return o
+}
+
+// listed returns the value as All does, for which a provisioner is a NodePool.
+func (e Entry) listed() any {
+	if e.named.of == e.Value {
+		return e.named.listed
+	}
+	if provisioner, ok := e.Value.(*manifest.Provisioner); ok {
+		return &manifest.NodePool{Provisioner: *provisioner}
+	}
+	return e.Value
 }
 
 // With returns an inventory of other pods and objects. Of two of one kind and name, it takes the first.
-func (inv *Inventory) With(pods []*Pod, others []Entry) *Inventory {
-	next := &Inventory{MaxPods: inv.MaxPods, Given: inv.Given, Findings: inv.Findings, named: podIndex{seed: inv.named.seed}}
-	next.makeRoom(len(pods))
-	for _, p := range pods {
-		hash := hashName(next.named.seed, p.Namespace, p.Name)
-		if slot := next.slot(hash, p.Namespace, p.Name); slot.pod == 0 {
-			next.fill(slot, hash, p)
-		}
-	}
-	others = slices.Clone(others)
-	slices.SortStableFunc(others, func(a, b Entry) int { return strings.Compare(a.ID(), b.ID()) })
-	next.takeOthers(slices.CompactFunc(others, func(a, b Entry) bool { return a.ID() == b.ID() }))
-	return next
+func (inv *Inventory) With(pods []*Pod, entries []Entry) *Inventory {
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.ID(), b.ID()) })
+	entries = slices.CompactFunc(entries, func(a, b Entry) bool { return a.ID() == b.ID() })
+	return &Inventory{MaxPods: inv.MaxPods, Findings: inv.Findings, given: inv.given, pods: wholeSet(tableOf(pods)), others: new(others).take(entries)}
 }
 
 func (inv *Inventory) withoutDeleted(batches [][]Pod, before []Entry) *Inventory {
@@ -132,8 +212,8 @@ func (inv *Inventory) withoutDeleted(batches [][]Pod, before []Entry) *Inventory
 		}
 	}
 	return inv.With(
-		slices.DeleteFunc(slices.Clone(inv.Pods), func(p *Pod) bool { return p.layer != After && wasPod[p] }),
-		slices.DeleteFunc(inv.Others, func(e Entry) bool { return e.Layer != After && was[e.ID()] }),
+		slices.DeleteFunc(slices.Clone(inv.Pods()), func(p *Pod) bool { return p.layer != After && wasPod[p] }),
+		slices.DeleteFunc(slices.Clone(inv.Others()), func(e Entry) bool { return e.Layer != After && was[e.ID()] }),
 	)
 }
 
@@ -177,6 +257,9 @@ func distinct(entries []Entry, twice func(a, b Entry)) []Entry {
 
 // ID is the same for entries of one kind and name.
 func (e Entry) ID() string {
+	if e.named.of == e.Value {
+		return e.named.id
+	}
 	switch o := e.Value.(type) {
 	case *manifest.NodePool:
 		return "provisioner " + o.Name
@@ -227,67 +310,4 @@ func clash(object string, a, b manifest.Origin) manifest.Fault {
 		other = fmt.Sprintf("%s:%d", other, a.Line)
 	}
 	return manifest.Fault{Origin: b, Object: object, Field: "metadata.name", Problem: "is also the name of a different object in " + other}
-}
-
-func (inv *Inventory) takePods(batches [][]Pod, count int, top Layer) {
-	inv.makeRoom(count)
-	for _, layer := range []Layer{After, Before, Overlay, Base} {
-		for _, batch := range batches {
-			if batch[0].layer != layer || !layer.within(top) {
-				continue
-			}
-			for i := range batch {
-				p := &batch[i]
-				switch slot := inv.slot(p.hash, p.Namespace, p.Name); {
-				case slot.pod == 0:
-					inv.fill(slot, p.hash, p)
-				case inv.Pods[slot.pod-1].layer == layer && !p.same(inv.Pods[slot.pod-1]):
-					inv.Findings.Fault(clash("Pod "+p.Key(), p.origin, inv.Pods[slot.pod-1].origin))
-				}
-			}
-		}
-	}
-}
-
-func (inv *Inventory) makeRoom(pods int) {
-	inv.Pods, inv.named.slots = make([]*Pod, 0, pods), make([]podSlot, 1<<bits.Len(uint(pods+pods/2)))
-}
-
-func (inv *Inventory) fill(slot *podSlot, hash uint64, p *Pod) {
-	inv.Pods = append(inv.Pods, p)
-	*slot = podSlot{uint32(hash >> 32), uint32(len(inv.Pods))}
-}
-
-// A podIndex finds pods by name. A Go map of 150,000 names would take longer to fill than the rest
-// of compiling takes.
-type podIndex struct {
-	seed  maphash.Seed
-	slots []podSlot
-}
-
-type podSlot struct {
-	hash uint32
-	pod  uint32 // its index in Inventory.Pods plus one; 0 if the slot is free
-}
-
-func hashName(seed maphash.Seed, namespace, name string) uint64 {
-	return maphash.String(seed, name) + 31*maphash.String(seed, namespace)
-}
-
-func (inv *Inventory) slot(hash uint64, namespace, name string) *podSlot {
-	mask := uint64(len(inv.named.slots) - 1)
-	for at := hash & mask; ; at = (at + 1) & mask {
-		slot := &inv.named.slots[at]
-		if slot.pod == 0 || slot.hash == uint32(hash>>32) && inv.Pods[slot.pod-1].Name == name && inv.Pods[slot.pod-1].Namespace == namespace {
-			return slot
-		}
-	}
-}
-
-// Pod finds a pod, or returns nil.
-func (inv *Inventory) Pod(namespace, name string) *Pod {
-	if slot := inv.slot(hashName(inv.named.seed, namespace, name), namespace, name); slot.pod != 0 {
-		return inv.Pods[slot.pod-1]
-	}
-	return nil
 }

@@ -22,13 +22,30 @@ type Pod struct {
 	Claims           []string // the names of its persistent volume claims
 	Created, Started int64    // in Unix seconds
 
-	origin manifest.Origin
-	hash   uint64 // of its name; set by the store
+	warnings *podWarnings // nil if it has none
+	origin   manifest.Origin
+	hash     uint64 // of its name; set by the store
 
 	Succeeded, Failed    bool
 	Terminating, Unready bool
 	Unstarted            bool // its phase is Pending
 	layer                Layer
+}
+
+type podWarnings struct {
+	pending []manifest.Warning // which matter only while it has no node
+	devices bool
+}
+
+func (p *Pod) warn(findings *Findings) {
+	for i := 0; i < len(p.warnings.pending) && p.Node == ""; i++ {
+		w := p.warnings.pending[i]
+		findings.Warn(w.Code, "Pod %s/%s: %s", p.Namespace, p.Workload(), w.Message)
+	}
+	if p.warnings.devices {
+		findings.Warn(WarnNotModelled, "Pod %s/%s: status.nodeAllocatableResourceClaimStatuses: is not modelled, "+
+			"so what its devices take of the node counts as free", p.Namespace, p.Workload())
+	}
 }
 
 // Key returns "namespace/name".

@@ -51,6 +51,13 @@ func mostReplicas(object any, peak bool) (pods int) {
 	return int(orOne(StatedReplicas(object)))
 }
 
+func sumReplicas(entries []Entry, peak bool) (pods int) {
+	for _, e := range entries {
+		pods += mostReplicas(e.Value, peak)
+	}
+	return pods
+}
+
 func remainingCompletions(job *batchv1.Job) int {
 	ended := slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
 		return c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
@@ -82,17 +89,18 @@ func readCustoms(entries []Entry, findings *Findings) []Entry {
 			deployments[Key(o.Namespace, o.Name)] = o
 		}
 	}
+	warn := func(w manifest.Warning) { findings.Warn(w.Code, "%s", w.Message) }
 	deployment := func(namespace, name string) *appsv1.Deployment { return deployments[Key(namespace, name)] }
 	for _, e := range entries {
 		if custom, ok := e.Value.(*manifest.Custom); ok {
 			custom.Read(e.Origin, kinds, deployment, manifest.Sink{
 				Object: func(o manifest.Object) {
-					if findings.accepts(o) {
+					if findings.accepts(o, warn) {
 						read = append(read, Entry{Object: o, Layer: e.Layer})
 					}
 				},
 				Fault:   findings.Fault,
-				Warning: func(w manifest.Warning) { findings.Warn(w.Code, "%s", w.Message) },
+				Warning: warn,
 			})
 		}
 	}

@@ -4,8 +4,8 @@
 package intake
 
 import (
+	"cmp"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"sync"
 
@@ -16,31 +16,50 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/manifest/validate"
 )
 
-// A Copy is a pod that differs from another only in name and node.
+// A Copy is a pod that differs from another only in name, node and age.
 type Copy struct {
-	Name, NodeName string
+	Name, NodeName   string
+	Created, Started int64 // in Unix seconds; 0 is as the original
 }
 
 // A Store gathers the objects of one input.
 type Store struct {
-	Findings
-	maxPods int
-	keep    bool
-	shapes  shapes
-	seed    maphash.Seed
+	Findings // its faults
+	maxPods  int
+	keep     bool
+	shapes   shapes
+	base     *Frozen
 
-	mu        sync.Mutex
-	pods      [][]Pod
-	podCount  int
-	others    []Entry
-	kept      []Entry
-	digesters []*digester // idle
+	mu          sync.Mutex
+	pods        [][]Pod
+	podCount    int
+	others      []Entry
+	kept        []Entry
+	warnings    []manifest.Warning
+	removed     []ref
+	removedPods []podName
+	digesters   []*digester // idle
 }
 
 // An Entry is an object with where it came from.
 type Entry struct {
 	manifest.Object
 	Layer Layer
+
+	named names
+}
+
+// names are those of one value, which an entry may since have replaced.
+type names struct {
+	of, listed any
+	id         string
+	ref        ref
+}
+
+func newEntry(o manifest.Object, layer Layer) Entry {
+	e := Entry{Object: o, Layer: layer}
+	e.named = names{o.Value, e.listed(), e.ID(), e.ref()}
+	return e
 }
 
 // A Layer ranks objects: one replaces those of the same kind and name in the layers below.
@@ -59,18 +78,25 @@ func (l Layer) within(top Layer) bool { return l <= Overlay || l == top }
 
 // NewStore returns a store for up to maxPods pods. With keep, it also holds on to whole objects.
 func NewStore(maxPods int, keep bool) *Store {
-	return &Store{maxPods: maxPods, keep: keep, seed: maphash.MakeSeed()}
+	return &Store{maxPods: maxPods, keep: keep, base: &Frozen{pods: wholeSet(newTable(0)), others: new(others)}}
 }
 
 // Pods returns at least the number of pods that a problem made from the store would hold, with or without autoscalers at their maximum.
 func (s *Store) Pods(peak bool) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	pods := s.podCount
-	for _, e := range readCustoms(s.others, new(Findings)) {
-		pods += mostReplicas(e.Value, peak)
+	replicas := s.base.others.replicas[map[bool]int{true: 1}[peak]]
+	if len(s.others)+len(s.removed) > 0 {
+		replicas = sumReplicas(readCustoms(s.inherit(s.base.others.given, s.others), new(Findings)), peak)
 	}
-	return pods
+	return s.base.pods.count + s.podCount + replicas
+}
+
+// Note records a warning of reading.
+func (s *Store) Note(w manifest.Warning) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.warnings = append(s.warnings, w)
 }
 
 // Holds reports whether any object is in the layer.
@@ -125,7 +151,7 @@ func (in *Intake) Add(o manifest.Object, copies []Copy) {
 	if len(copies) > 0 {
 		in.store.Blame(o, []manifest.Fault{{Field: "copies", Problem: "are allowed only on a pod"}})
 	}
-	if !in.store.accepts(o) {
+	if !in.store.accepts(o, in.store.Note) {
 		return
 	}
 	if in.store.keep {
@@ -134,17 +160,18 @@ func (in *Intake) Add(o manifest.Object, copies []Copy) {
 	if node, ok := o.Value.(*corev1.Node); ok {
 		o.Value = trimNode(node)
 	}
-	in.others = append(in.others, Entry{Object: o, Layer: in.layer})
+	in.others = append(in.others, newEntry(o, in.layer))
 }
 
 // accepts validates an object other than a pod.
-func (f *Findings) accepts(o manifest.Object) bool {
+func (f *Findings) accepts(o manifest.Object, warn func(manifest.Warning)) bool {
 	faults, warnings := validate.Object(o.Value)
 	if f.Blame(o, faults) {
 		return false
 	}
 	for _, w := range warnings {
-		f.Warn(w.Code, "%s: %s", manifest.Describe(o.Value), w.Message)
+		about := manifest.Describe(o.Value)
+		warn(manifest.Warning{Code: w.Code, Message: about + ": " + w.Message, About: about})
 	}
 	return true
 }
@@ -162,14 +189,12 @@ func (in *Intake) addPod(origin manifest.Origin, whole *corev1.Pod, copies []Cop
 	if in.store.Blame(manifest.Object{Origin: origin, Value: whole}, faults) {
 		return
 	}
-	if p.Node == "" {
-		for _, w := range append(warnings, p.Spec.warnings...) {
-			in.store.Warn(w.Code, "Pod %s/%s: %s", p.Namespace, p.Workload(), w.Message)
-		}
+	if found := (podWarnings{append(warnings, p.Spec.warnings...), takesByDevices(&p, &whole.Status)}); len(found.pending) > 0 || found.devices {
+		p.warnings = new(found)
 	}
-	in.warnOfDevices(&p, &whole.Status)
 	p.origin, p.layer = origin, in.layer
 	in.keepPod(p, whole)
+	created, started := p.Created, p.Started
 	for i, c := range copies {
 		faults := validate.Name("name", c.Name)
 		if c.NodeName != "" {
@@ -181,6 +206,7 @@ func (in *Intake) addPod(origin manifest.Origin, whole *corev1.Pod, copies []Cop
 			continue
 		}
 		p.Name, p.Node = c.Name, c.NodeName
+		p.Created, p.Started = cmp.Or(c.Created, created), cmp.Or(c.Started, started)
 		in.keepPod(p, whole)
 		if in.full {
 			return
@@ -193,11 +219,17 @@ func (in *Intake) keepPod(p Pod, whole *corev1.Pod) {
 		if p.Name != whole.Name || p.Node != whole.Spec.NodeName {
 			like := *whole
 			like.Name, like.Spec.NodeName = p.Name, p.Node
+			if like.CreationTimestamp.Unix() != p.Created {
+				like.CreationTimestamp = metav1.Unix(p.Created, 0)
+			}
+			if p.Started != 0 {
+				like.Status.StartTime = new(metav1.Unix(p.Started, 0))
+			}
 			whole = &like
 		}
 		in.kept = append(in.kept, Entry{Object: manifest.Object{Origin: p.origin, Value: whole}, Layer: in.layer})
 	}
-	p.hash = hashName(in.store.seed, p.Namespace, p.Name)
+	p.hash = hashName(p.Namespace, p.Name)
 	in.pods = append(in.pods, p)
 	if len(in.pods) == podBatch {
 		in.flush(p.origin)
@@ -246,7 +278,7 @@ func (s *Store) Objects() ([]manifest.Object, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var objects []manifest.Object
-	for _, e := range distinct(readCustoms(layers(s.kept, Overlay), new(Findings)), func(_, _ Entry) {}) {
+	for _, e := range distinct(readCustoms(s.inherit(s.base.kept, layers(s.kept, Overlay)), new(Findings)), func(_, _ Entry) {}) {
 		objects = append(objects, e.Object)
 	}
 	return objects, nil

@@ -38,10 +38,7 @@ func needingFeatures(kept, containers []corev1.Container) []corev1.Container {
 	return kept
 }
 
-// warnOfDevices tells of a pod whose devices take from its node more than its requests show.
-func (in *Intake) warnOfDevices(p *Pod, status *corev1.PodStatus) {
-	if len(status.NodeAllocatableResourceClaimStatuses) > 0 && !p.Finished() {
-		in.store.Warn(WarnNotModelled, "Pod %s/%s: status.nodeAllocatableResourceClaimStatuses: is not modelled, "+
-			"so what its devices take of the node counts as free", p.Namespace, p.Workload())
-	}
+// takesByDevices reports whether a pod's devices take from its node more than its requests show.
+func takesByDevices(p *Pod, status *corev1.PodStatus) bool {
+	return len(status.NodeAllocatableResourceClaimStatuses) > 0 && !p.Finished()
 }

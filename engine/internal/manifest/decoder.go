@@ -149,7 +149,7 @@ func (dl *delivery) report(line int, n *finding.Note) {
 		}
 		dl.sink.Fault(fault)
 	case dl.countRepeat(n) <= maxRepeats:
-		dl.sink.Warning(Warning{n.Code, fault.String()})
+		dl.sink.Warning(Warning{n.Code, fault.String(), n.Object})
 	}
 }
 
@@ -181,7 +181,7 @@ func (dl *delivery) finish() {
 		if t.count > maxRepeats {
 			problem := fmt.Sprintf("%d more warnings about %s", t.count-maxRepeats, t.name)
 			summary := Fault{Origin: Origin{Source: dl.hint.Source}, Problem: problem}
-			dl.sink.Warning(Warning{t.code, summary.String()})
+			dl.sink.Warning(Warning{Code: t.code, Message: summary.String()})
 		}
 	}
 }

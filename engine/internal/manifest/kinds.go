@@ -241,6 +241,25 @@ func Describe(value any) string {
 	return fmt.Sprintf("%T", value)
 }
 
+// GroupOf returns the API group of a value whose kind's name is also that of another group's kind.
+func GroupOf(value any) (group string, known bool) {
+	switch v := value.(type) {
+	case *Custom:
+		return v.group(), true
+	case *Operated:
+		return v.Group, true
+	case *PodGroup:
+		return v.APIGroup, true
+	case *Workload:
+		return KubernetesGroup, true
+	case metav1.Object:
+		if k := kindsByPointer[reflect.TypeOf(v)]; k != nil {
+			return k.Group, true
+		}
+	}
+	return "", false
+}
+
 func describeNamed(kindName, name string) string {
 	if name == "" {
 		return kindName

@@ -41,6 +41,7 @@ type Fault struct {
 // A Warning is something that looks wrong but can be planned for.
 type Warning struct {
 	Code, Message string
+	About         string // the object that it was found in while reading, as Describe names it; may be empty
 }
 
 // A Provisioner says what may be launched, and how much of it.

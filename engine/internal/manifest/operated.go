@@ -68,7 +68,7 @@ func (r *extraction) count(e entry, otherwise int32) int32 {
 // there is none, the sink gets a warning. A Rollout may take its template from a Deployment.
 func (c *Custom) Read(at Origin, kinds []*WorkloadKind, deployment func(namespace, name string) *appsv1.Deployment, s Sink) {
 	skip := func(problem string) {
-		s.Warning(Warning{finding.CodeSkippedKind, Fault{Origin: at, Object: c.described, Problem: problem}.String()})
+		s.Warning(Warning{Code: finding.CodeSkippedKind, Message: Fault{Origin: at, Object: c.described, Problem: problem}.String()})
 	}
 	kinds = slices.Concat(kinds, builtInKinds)
 	found := slices.IndexFunc(kinds, func(k *WorkloadKind) bool { return k.reads(c.typeMeta) })
@@ -101,7 +101,7 @@ func (c *Custom) Read(at Origin, kinds []*WorkloadKind, deployment func(namespac
 		if fault := (Fault{at, c.described, f.Note.Field, f.Note.Problem}); isFault(f.Note, c.strict) {
 			s.Fault(fault)
 		} else {
-			s.Warning(Warning{f.Note.Code, fault.String()})
+			s.Warning(Warning{Code: f.Note.Code, Message: fault.String()})
 		}
 	}
 	switch part := k.Parts[0]; {

@@ -81,6 +81,7 @@ type Node struct {
 	// Occupants are its pods, in order of name. They are listed only if they may be evicted or moved.
 	Occupants []Occupant
 	// Replicas holds the group of each of its pods, or None, in the order of Occupants even if those are not listed.
+	// It may be nil if none has a group.
 	Replicas []int32
 	// Expected are the pods that an earlier plan launched it for.
 	Expected []Batch

@@ -43,7 +43,7 @@ type finder struct {
 	*intake.Findings
 	objects *intake.Inventory
 	types   []*manifest.InstanceType // in order of name
-	now     time.Time
+	now     time.Time                // zero if it is not known
 	nodes   []*corev1.Node
 	zones   []string // of the nodes, in order
 	groups  []*group
@@ -53,9 +53,9 @@ type finder struct {
 	silent  bool // there is a status, and it lists no groups
 }
 
-// Find returns the groups as provisioners. The types are in order of name, and now is zero if it is not known.
-func Find(objects *intake.Inventory, types []*manifest.InstanceType, now time.Time, findings *intake.Findings) Found {
-	f := &finder{Findings: findings, objects: objects, types: types, now: now, nodes: intake.All[corev1.Node](objects), byID: map[string]*group{}}
+// Find returns the groups as provisioners. The types are in order of name.
+func Find(objects *intake.Inventory, types []*manifest.InstanceType, findings *intake.Findings) Found {
+	f := &finder{Findings: findings, objects: objects, types: types, nodes: intake.All[corev1.Node](objects), byID: map[string]*group{}}
 	for _, stated := range intake.All[manifest.NodeGroup](objects) {
 		id := cmp.Or(stated.ID, stated.Name)
 		if other := f.byID[id]; other != nil {
@@ -79,6 +79,7 @@ func Find(objects *intake.Inventory, types []*manifest.InstanceType, now time.Ti
 	if len(f.groups) == 0 {
 		return found
 	}
+	f.now = cmp.Or(f.now, objects.Now())
 	f.name()
 	found.Claims = slices.DeleteFunc(found.Claims, f.assignClaim)
 	for _, n := range f.nodes {
@@ -103,8 +104,8 @@ func (f *finder) add(id string) *group {
 
 func (f *finder) fault(name, field, problem string) {
 	fault := manifest.Fault{Object: "NodeGroup " + name, Field: field, Problem: problem}
-	if at := slices.IndexFunc(f.objects.Others, func(e intake.Entry) bool { return e.ID() == fault.Object }); at >= 0 {
-		fault.Origin = f.objects.Others[at].Origin
+	if at := slices.IndexFunc(f.objects.Others(), func(e intake.Entry) bool { return e.ID() == fault.Object }); at >= 0 {
+		fault.Origin = f.objects.Others()[at].Origin
 	}
 	f.Fault(fault)
 }
@@ -115,6 +116,7 @@ const staleAfter = 10 * time.Minute
 // readStatus reports whether there is a status that lists groups.
 func (f *finder) readStatus() (reported bool) {
 	for _, s := range intake.All[manifest.AutoscalerStatus](f.objects) {
+		f.now = cmp.Or(f.now, f.objects.Now())
 		if age := f.now.Sub(s.Time); !f.now.IsZero() && !s.Time.IsZero() && age > staleAfter {
 			f.Warn(intake.WarnNodeGroup, "%s is %s old, so the groups' sizes may have changed; is the autoscaler running?",
 				manifest.Describe(s), age.Round(time.Minute))

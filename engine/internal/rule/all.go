@@ -7,6 +7,7 @@ package rule
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/compile/catalogue"
 	"github.com/stowage-project/stowage/engine/internal/compile/classes"
@@ -90,4 +91,15 @@ func (in *Input) placedShapes() iter.Seq[*workload.Shape] {
 			}
 		}
 	}
+}
+
+// shapesWith says which shapes have some trait. If no pod to be placed has it, it is of no account in the others either.
+func (in *Input) shapesWith(trait func(*workload.Shape) bool) []bool {
+	has := make([]bool, len(in.Pods.Shapes))
+	if slices.ContainsFunc(in.Pods.Shapes, func(s *workload.Shape) bool { return s.Placed && trait(s) }) {
+		for i, s := range in.Pods.Shapes {
+			has[i] = trait(s)
+		}
+	}
+	return has
 }

@@ -121,7 +121,7 @@ func (a *attachments) prepare(x *sites.Index, _ int) {
 		} else {
 			limits = x.Offer(site).Type.VolumeLimits
 		}
-		room := x.Problem.Sites[site].Allocatable[a.first:]
+		room := x.Allocatable(site)[a.first:]
 		for i, driver := range a.drivers {
 			room[i] = model.Unlimited
 			if limit, ok := limits[driver]; ok {

@@ -51,10 +51,10 @@ type claim struct {
 }
 
 func readClaims(in *Input) *claims {
-	c := &claims{in: in, byPod: map[mounter][]*claim{}, byKey: map[string]*claim{}, mounts: make([]bool, len(in.Pods.Shapes))}
-	for i, s := range in.Pods.Shapes {
-		c.mounts[i] = s.HasClaims || slices.ContainsFunc(s.Rules.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
-	}
+	c := &claims{in: in, byPod: map[mounter][]*claim{}, byKey: map[string]*claim{}}
+	c.mounts = in.shapesWith(func(s *workload.Shape) bool {
+		return s.HasClaims || slices.ContainsFunc(s.Rules.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
+	})
 	if !slices.Contains(c.mounts, true) {
 		return c
 	}

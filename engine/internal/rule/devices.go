@@ -113,7 +113,7 @@ func (c *claimed) prepare(x *sites.Index, _ int) {
 			c.shapes[stock.Shape], c.order, rooms[stock.Shape] = &deviceShape{sites: model.NewSet(len(p.Sites))}, append(c.order, stock.Shape), c.Room(stock.Shape)
 		}
 		c.shapes[stock.Shape].sites.Add(site)
-		room := p.Sites[site].Allocatable
+		room := x.Allocatable(site)
 		copy(room[c.first:], rooms[stock.Shape])
 		for _, name := range extended {
 			if at := slices.Index(p.Resources, string(name)); at >= 0 && room[at] == 0 {

@@ -43,10 +43,15 @@ func gangs(in *Input) classes.Rule {
 		workloads: intake.Keyed(in.Objects, func(w *manifest.Workload) string { return intake.Key(w.Namespace, w.Name) }),
 	}
 	for _, s := range in.Pods.Shapes {
-		c.gangOf(s.Likeness)
+		if s.Placed || in.Pods.Disrupting {
+			c.gangOf(s.Likeness)
+		}
 	}
 	if len(c.byName) == 0 {
 		return classes.Rule{}
+	}
+	for _, s := range in.Pods.Shapes { // any member may state the minimum
+		c.gangOf(s.Likeness)
 	}
 	c.countPresent()
 	return classes.Rule{Ask: c.ask, Budgets: c.budgets, Pin: c.pin}
@@ -54,7 +59,7 @@ func gangs(in *Input) classes.Rule {
 
 // countPresent counts the members that need no place.
 func (c *gangIndex) countPresent() {
-	for _, p := range c.in.Objects.Pods {
+	for _, p := range c.in.Objects.Pods() {
 		if !p.Succeeded && (p.Node == "" || p.Failed || p.Terminating || c.in.Cluster.ByName[p.Node].Vacated()) {
 			continue
 		}

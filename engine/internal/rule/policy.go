@@ -9,6 +9,7 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/compile/classes"
 	"github.com/stowage-project/stowage/engine/internal/compile/match"
 	"github.com/stowage-project/stowage/engine/internal/compile/sites"
+	"github.com/stowage-project/stowage/engine/internal/compile/workload"
 	"github.com/stowage-project/stowage/engine/internal/intake"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/model"
@@ -27,9 +28,7 @@ type policies struct {
 
 func newPolicies(in *Input) *policies {
 	c := &policies{in: in, members: map[*intake.Pod]*membership{}, tallies: map[string]int{}}
-	for _, s := range in.Pods.Shapes {
-		c.applies = append(c.applies, mayHavePolicy(s.Labels.Values, s.Meta.Annotations))
-	}
+	c.applies = in.shapesWith(func(s *workload.Shape) bool { return mayHavePolicy(s.Labels.Values, s.Meta.Annotations) })
 	if !slices.Contains(c.applies, true) {
 		return c
 	}

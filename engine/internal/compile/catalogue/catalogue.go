@@ -4,7 +4,6 @@ package catalogue
 import (
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -29,7 +28,13 @@ type Catalogue struct {
 }
 
 // Read gathers the instance types and provisioners. With allowSample, the built-in types stand in if there are none.
-func Read(objects *intake.Inventory, allowSample bool, now time.Time, findings *intake.Findings) *Catalogue {
+func Read(objects *intake.Inventory, allowSample bool, findings *intake.Findings) *Catalogue {
+	return intake.Remember(objects, allowSample, findings, func(objects *intake.Inventory, findings *intake.Findings) *Catalogue {
+		return read(objects, allowSample, findings)
+	})
+}
+
+func read(objects *intake.Inventory, allowSample bool, findings *intake.Findings) *Catalogue {
 	c := &Catalogue{Types: intake.All[manifest.InstanceType](objects), Pools: intake.All[manifest.NodePool](objects)}
 	switch {
 	case len(c.Types) > 0:
@@ -43,7 +48,7 @@ func Read(objects *intake.Inventory, allowSample bool, now time.Time, findings *
 	case len(c.Pools) > 0:
 		findings.Warn(intake.WarnNoCatalogue, "the input has provisioners but no InstanceType, so nothing can be launched")
 	}
-	c.readGroups(objects, now, findings)
+	c.readGroups(objects, findings)
 	if len(c.Pools) == 0 && len(c.Types) > 0 {
 		c.Pools = []*manifest.NodePool{{Provisioner: manifest.Provisioner{Name: "default"}}}
 	}
@@ -64,9 +69,8 @@ func (c *Catalogue) TypeNamed(name string) *manifest.InstanceType {
 	return manifest.TypeNamed(c.Types, name)
 }
 
-// Offers lists what one provisioner after the other allows, cheapest first, but for what the lost selectors match. The
-// values of a provisioner's own keys depend on what is asked.
-func (c *Catalogue) Offers(asked match.Asked, lost [][]match.Requirement, findings *intake.Findings) []Offer {
+// Offers lists what one provisioner after the other allows, cheapest first, but for what the lost selectors match.
+func (c *Catalogue) Offers(choices Choices, lost [][]match.Requirement, findings *intake.Findings) []Offer {
 	byPool := make([][]Offer, len(c.setups))
 	for i, s := range c.setups {
 		switch {
@@ -74,7 +78,7 @@ func (c *Catalogue) Offers(asked match.Asked, lost [][]match.Requirement, findin
 		case s.pool.Group != nil:
 			byPool[i] = c.groupOffers(i, lost)
 		default:
-			byPool[i] = c.poolOffers(i, asked, lost)
+			byPool[i] = c.poolOffers(i, choices[i], lost)
 		}
 		unsorted := byPool[i]
 		byPool[i] = make([]Offer, len(unsorted))
@@ -83,7 +87,7 @@ func (c *Catalogue) Offers(asked match.Asked, lost [][]match.Requirement, findin
 		}
 	}
 	offers := slices.Concat(byPool...)
-	c.warnOfOffers(offers, asked, findings)
+	c.warnOfOffers(offers, findings)
 	c.checkOverlays(offers, findings)
 	return offers
 }
@@ -117,7 +121,7 @@ func ByPrice(offers []Offer) []int32 {
 	return indices
 }
 
-func (c *Catalogue) poolOffers(poolIndex int, asked match.Asked, lost [][]match.Requirement) (offers []Offer) {
+func (c *Catalogue) poolOffers(poolIndex int, choices []map[string]string, lost [][]match.Requirement) (offers []Offer) {
 	s := c.setups[poolIndex]
 	var ofType, ofOffering []match.Requirement
 	for _, r := range s.requirements {
@@ -128,7 +132,7 @@ func (c *Catalogue) poolOffers(poolIndex int, asked match.Asked, lost [][]match.
 		}
 	}
 	shaped, anywhere := make([]*manifest.InstanceType, len(c.Types)), &manifest.Offering{}
-	for choice, chosen := range c.choices(s, asked) {
+	for choice, chosen := range choices {
 		for typeIndex, t := range c.Types {
 			o := s.offer(t, anywhere)
 			o.chosen, o.TypeIndex, o.PoolIndex, o.Choice = chosen, int32(typeIndex), int32(poolIndex), int32(choice)

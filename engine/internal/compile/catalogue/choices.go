@@ -13,6 +13,20 @@ import (
 // mostChoices bounds the sets of values that one provisioner's own keys are tried with.
 const mostChoices = match.MostValues
 
+// Choices holds, by provisioner, the sets of values that its own keys are tried with.
+type Choices [][]map[string]string
+
+// Choices depend on what is asked.
+func (c *Catalogue) Choices(asked match.Asked) Choices {
+	all := make(Choices, len(c.setups))
+	for i, s := range c.setups {
+		if s.launches() && s.pool.Group == nil {
+			all[i] = c.choices(s, asked)
+		}
+	}
+	return all
+}
+
 // choices returns the ways to fill in the keys that a provisioner requires and nothing else settles.
 // A key that no pod cares about gets one value.
 func (c *Catalogue) choices(s *setup, asked match.Asked) []map[string]string {

@@ -126,13 +126,14 @@ func (c *Catalogue) warnOfUnknownKey(who, key string, findings *intake.Findings)
 	}
 }
 
-func (c *Catalogue) warnOfOffers(offers []Offer, asked match.Asked, findings *intake.Findings) {
-	if len(offers) == 0 {
-		return
-	}
+// WarnOfAsked tells of the labels that are asked for and that no offer can have.
+func (c *Catalogue) WarnOfAsked(asked match.Asked, findings *intake.Findings) {
 	for key := range asked {
 		c.warnOfUnknownKey("the input selects nodes by", key, findings)
 	}
+}
+
+func (c *Catalogue) warnOfOffers(offers []Offer, findings *intake.Findings) {
 	dedicated := map[*setup]bool{}
 	for i := range offers {
 		if o := &offers[i]; o.chosen[o.setup.option] == "dedicated" && !dedicated[o.setup] {

@@ -3,7 +3,6 @@ package catalogue
 import (
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,8 +13,8 @@ import (
 	"github.com/stowage-project/stowage/engine/internal/value"
 )
 
-func (c *Catalogue) readGroups(objects *intake.Inventory, now time.Time, findings *intake.Findings) {
-	found := nodegroups.Find(objects, c.Types, now, findings)
+func (c *Catalogue) readGroups(objects *intake.Inventory, findings *intake.Findings) {
+	found := nodegroups.Find(objects, c.Types, findings)
 	c.Pools, c.Claims, c.groupOf = append(c.Pools, found.Pools...), found.Claims, map[string]*manifest.NodePool{}
 	slices.SortFunc(c.Pools, func(a, b *manifest.NodePool) int { return strings.Compare(a.Name, b.Name) })
 	for _, pool := range found.Pools {

@@ -27,7 +27,11 @@ type Formed struct {
 	requests []model.Vector   // by size
 	running  []*model.Profile // by shape
 	classes  map[runningKey]*model.Class
-	telling  []model.Set // where each DaemonSet runs whose pods matter to others
+	scratch  struct {
+		Draft   Draft
+		Profile model.Profile
+	}
+	telling []model.Set // where each DaemonSet runs whose pods matter to others
 }
 
 // Form completes the index's problem with its profiles and classes, and puts the running pods on their sites.

@@ -12,14 +12,21 @@ func (f *Formed) runningProfile(p workload.Pod) (profile *model.Profile, shared 
 	if known := f.running[p.Shape.Index]; known != nil {
 		return known, true
 	}
-	profile = &model.Profile{Index: model.None, Gang: model.None}
-	d := &Draft{Profile: profile, Subject: Subject{Shape: p.Shape, Running: true}, pod: p}
+	d := &f.scratch.Draft
+	f.scratch.Profile = *inert
+	*d = Draft{Profile: &f.scratch.Profile, Subject: Subject{Shape: p.Shape, Running: true}, pod: p}
 	f.bring(d)
+	if profile = inert; matters(d.Profile) {
+		profile = new(*d.Profile)
+	}
 	if !d.unique {
 		f.running[p.Shape.Index] = profile
 	}
 	return profile, !d.unique
 }
+
+// inert is the profile of most running pods.
+var inert = &model.Profile{Index: model.None, Gang: model.None}
 
 type runningKey struct {
 	profile *model.Profile
@@ -60,10 +67,13 @@ func (f *Formed) settleResidents() {
 			sites[site].Residents = append(sites[site].Residents, &model.Profile{Index: model.None, Gang: model.None, Counts: sticky})
 		}
 	}
-	for site, running := range f.pods.Running {
-		for i := range running {
-			if profile, _ := f.runningProfile(running[i].Pod); matters(profile) {
+	for _, shape := range f.pods.Shapes {
+		for site, i := range f.pods.RunningOf(shape) {
+			profile, shared := f.runningProfile(f.pods.Running[site][i].Pod)
+			if matters(profile) {
 				sites[site].Residents = append(sites[site].Residents, profile)
+			} else if shared {
+				break
 			}
 		}
 	}

@@ -19,14 +19,25 @@ func (f *Formed) deductRoom() {
 		f.DaemonSites, requests[i] = append(f.DaemonSites, f.dueSites(d)), f.request(d.Pod)
 	}
 	width, uncounted := len(p.Resources), f.uncountedResources()
+	loads := make([][]int64, width)
+	for r, name := range p.Resources {
+		loads[r] = f.pods.Loads(name)
+	}
 	rooms := make(model.Vector, len(p.Sites)*width)
 	for site := range p.Sites {
 		room := rooms[site*width : (site+1)*width : (site+1)*width]
 		copy(room, p.Sites[site].Allocatable)
 		p.Sites[site].Room = room
 		if p.IsNode(site) {
-			for _, running := range f.pods.Running[site] {
-				room.AddCapped(f.request(running.Pod), -1)
+			for r := range room {
+				room[r] = max(-model.Huge, room[r]-loads[r][site])
+			}
+			for _, rule := range f.sizers {
+				for _, running := range f.pods.Running[site] {
+					for _, draw := range rule.Request(running.Pod) {
+						room[draw.On] = max(-model.Huge, room[draw.On]-draw.Amount)
+					}
+				}
 			}
 		}
 		for i, due := range f.DaemonSites {

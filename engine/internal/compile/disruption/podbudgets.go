@@ -34,7 +34,7 @@ func readPodBudgets(objects *intake.Inventory, pods *workload.Pods, x *sites.Ind
 	}
 	members, healthy := make([]int, len(budgets)), make([]int, len(budgets))
 	// A budget is of a controller's scale, so the replicas that it lacks count as members that are down.
-	for _, p := range slices.Concat(objects.Pods, pods.Injected) {
+	for _, p := range slices.Concat(objects.Pods(), pods.Injected) {
 		if p.Finished() {
 			continue
 		}

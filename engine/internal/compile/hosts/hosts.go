@@ -3,6 +3,7 @@ package hosts
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -36,27 +37,32 @@ type Host struct {
 	conditions []corev1.NodeCondition
 }
 
-// A Cluster is the machines that there are.
+// A Cluster is the machines that there are at some time.
 type Cluster struct {
+	*Machines
+	Now time.Time // zero if it is not known
+}
+
+// Machines never change, and calls may share them.
+type Machines struct {
 	Hosts  []*Host               // in order of name, without those that are drained
 	Going  []*Host               // in order of name
 	ByName map[string]*Host      // drained ones too, and also by their claims' names
 	Taken  map[string]bool       // the names of all nodes and claims
 	Lost   [][]match.Requirement // the selectors of drains and outages
-	Now    time.Time             // zero if it is not known
 }
 
-// Options say when the cluster is read, and which nodes to take out of it.
+// Options say which nodes to take out of the cluster.
 type Options struct {
-	Now                     time.Time // if zero, the time of the latest snapshot
 	Drain, DrainSelectors   []string
 	Outage, OutageSelectors []string
 	KeepGoing               bool // leave in the nodes that are going
 }
 
 type reader struct {
-	*Cluster
+	*Machines
 	*intake.Findings
+	objects *intake.Inventory
 	offered *catalogue.Catalogue
 }
 
@@ -94,9 +100,20 @@ func (h *Host) Ready() bool {
 
 // Read makes one host of each Node, each NodeClaim, and each pair of them that is one machine.
 func Read(objects *intake.Inventory, offered *catalogue.Catalogue, options Options, findings *intake.Findings) *Cluster {
+	type key struct {
+		offered *catalogue.Catalogue
+		options string
+	}
+	spelled := fmt.Sprintf("%q %q %q %q %t", options.Drain, options.DrainSelectors, options.Outage, options.OutageSelectors, options.KeepGoing)
+	machines := intake.Remember(objects, key{offered, spelled}, findings, func(objects *intake.Inventory, findings *intake.Findings) *Machines {
+		return readMachines(objects, offered, options, findings)
+	})
+	return &Cluster{machines, objects.Now()}
+}
+
+func readMachines(objects *intake.Inventory, offered *catalogue.Catalogue, options Options, findings *intake.Findings) *Machines {
 	nodes, claims := intake.All[corev1.Node](objects), offered.Claims
-	c := &reader{&Cluster{ByName: make(map[string]*Host, len(nodes)), Taken: map[string]bool{}}, findings, offered}
-	c.Now = objects.Now(options.Now)
+	c := &reader{&Machines{ByName: make(map[string]*Host, len(nodes)), Taken: map[string]bool{}}, findings, objects, offered}
 	byProvider := map[string]*Host{}
 	for _, node := range nodes {
 		h := nodeHost(node)
@@ -132,7 +149,7 @@ func Read(objects *intake.Inventory, offered *catalogue.Catalogue, options Optio
 	for site, h := range c.Hosts {
 		h.Site = site
 	}
-	return c.Cluster
+	return c.Machines
 }
 
 func nodeHost(node *corev1.Node) *Host {

@@ -17,17 +17,18 @@ import (
 const startLimit = 15 * time.Minute
 
 // IsYoung reports whether a node is known to be so new that its drivers may have yet to start.
-func (c *Cluster) IsYoung(h *Host) bool {
-	return !c.Now.IsZero() && !h.Created.IsZero() && c.Now.Sub(h.Created) <= startLimit
+func (c *Cluster) IsYoung(h *Host) bool { return h.isYoung(c.Now) }
+
+func (h *Host) isYoung(now time.Time) bool {
+	return !now.IsZero() && !h.Created.IsZero() && now.Sub(h.Created) <= startLimit
 }
 
 // foresee reads a node that has no claim and is still starting as what it will be. It warns of a
 // machine that may never get there.
 func (c *reader) foresee(h *Host) {
-	overdue := !c.Now.IsZero() && !h.Created.IsZero() && !c.IsYoung(h)
 	if h.Claim == nil && h.Labels[match.Initialized] != "true" {
 		switch lacks := c.missingAccelerator(h); {
-		case h.Labels[match.Registered] == "true", lacks != "" && c.IsYoung(h):
+		case h.Labels[match.Registered] == "true", lacks != "" && h.isYoung(c.objects.Now()):
 			claim := &manifest.NodeClaim{Name: h.Name}
 			if at := slices.IndexFunc(c.offered.Pools, func(p *manifest.NodePool) bool { return p.Name == h.Pool() }); at >= 0 {
 				claim.StartupTaints = c.offered.Pools[at].StartupTaints
@@ -38,9 +39,12 @@ func (c *reader) foresee(h *Host) {
 				"since nothing shows that the node is new", h.Name, lacks)
 		}
 	}
-	if h.Starting && overdue {
+	if !h.Starting || h.Created.IsZero() {
+		return
+	}
+	if now := c.objects.Now(); !now.IsZero() && !h.isYoung(now) {
 		c.Warn(intake.WarnNodeStarting, "%s has been starting for %s, and the plan still counts on it; drain it to plan without it",
-			h.Name, c.Now.Sub(h.Created).Round(time.Minute))
+			h.Name, now.Sub(h.Created).Round(time.Minute))
 	}
 }
 

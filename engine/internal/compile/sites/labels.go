@@ -1,29 +1,55 @@
 package sites
 
 import (
+	"sync"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/stowage-project/stowage/engine/internal/compile/match"
 	"github.com/stowage-project/stowage/engine/internal/model"
 )
 
+// A column is every site's value for one key.
 type column struct {
 	*model.Label
 	index map[string]int32
-	// The rest is made when first needed.
-	sites  [][]int32 // by value
+	sites func() [][]int32 // by value plus one
+}
+
+// A label is a column with what one compilation has made of it.
+type label struct {
+	*column
 	having model.Set
 	needed [model.Store + 1]*model.Screen // by the reason that needs the label
 }
 
-func (x *Index) column(key string) *column {
+func (x *Index) label(key string) *label {
+	if x.labels[key] == nil {
+		x.labels[key] = &label{column: x.column(key)}
+	}
+	return x.labels[key]
+}
+
+// mostColumns bounds those that a layout keeps, since any call may name further keys.
+const mostColumns = 64
+
+func (x *layout) column(key string) *column {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	if known := x.columns[key]; known != nil {
 		return known
 	}
 	col := &column{index: map[string]int32{}, Label: &model.Label{
-		Key: key, Of: make([]int32, 0, len(x.Problem.Sites)), PerHost: key == corev1.LabelHostname || key == match.NameField,
+		Key: key, Of: make([]int32, 0, len(x.blank.Sites)), PerHost: key == corev1.LabelHostname || key == match.NameField,
 		Advice: x.offered.Advice(key),
 	}}
+	col.sites = sync.OnceValue(func() [][]int32 {
+		sites := make([][]int32, len(col.Values)+1)
+		for site, value := range col.Of {
+			sites[value+1] = append(sites[value+1], int32(site))
+		}
+		return sites
+	})
 	last := int32(model.None)
 	add := func(value string, present bool) {
 		if !present {
@@ -53,7 +79,9 @@ func (x *Index) column(key string) *column {
 	for i, today := 0, match.Modern(key); i < len(x.Offers); i++ {
 		add(x.Offers[i].Label(today))
 	}
-	x.columns[key] = col
+	if len(x.columns) < mostColumns {
+		x.columns[key] = col
+	}
 	return col
 }
 
@@ -63,28 +91,27 @@ func (x *Index) Matching(r match.Requirement) model.Set {
 	if known, ok := x.matched[key]; ok {
 		return known
 	}
-	col, set := x.column(r.Key), model.NewSet(len(x.Problem.Sites))
-	if col.sites == nil {
-		col.sites = make([][]int32, len(col.Values)+1)
-		for site, value := range col.Of {
-			col.sites[value+1] = append(col.sites[value+1], int32(site))
-		}
-	}
+	col, set := x.label(r.Key), model.NewSet(len(x.Problem.Sites))
+	sites := col.sites()
 	include := func(value int32) {
-		for _, site := range col.sites[value+1] {
+		for _, site := range sites[value+1] {
 			set.Add(int(site))
 		}
 	}
 	if r.Allows("", false) {
 		include(model.None)
 	}
-	values := col.Values
 	if r.Operator == match.In {
-		values = r.Values
-	}
-	for _, value := range values {
-		if id, ok := col.index[value]; ok && r.Allows(value, true) {
-			include(id)
+		for _, value := range r.Values {
+			if id, ok := col.index[value]; ok {
+				include(id)
+			}
+		}
+	} else {
+		for id, value := range col.Values {
+			if r.Allows(value, true) {
+				include(int32(id))
+			}
 		}
 	}
 	x.matched[key] = x.Intern(set)
@@ -93,7 +120,7 @@ func (x *Index) Matching(r match.Requirement) model.Set {
 
 // Having returns the sites that have a label.
 func (x *Index) Having(key string) model.Set {
-	col := x.column(key)
+	col := x.label(key)
 	if col.having == nil {
 		col.having = x.Matching(match.Requirement{Key: key, Operator: match.Exists})
 	}
@@ -122,4 +149,4 @@ func (x *Index) MatchingAny(terms [][]match.Requirement) model.Set {
 func (x *Index) Both(a, b model.Set) model.Set { return x.Intern(a.And(b)) }
 
 // Label returns every site's value for a key.
-func (x *Index) Label(key string) *model.Label { return x.column(key).Label }
+func (x *Index) Label(key string) *model.Label { return x.label(key).Label }

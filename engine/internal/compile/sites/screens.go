@@ -42,7 +42,7 @@ func (x *Index) LabelScreen(reason model.Reason, r match.Requirement, text strin
 
 // KeyScreen returns the screen of a rule that needs a topology key on the site.
 func (x *Index) KeyScreen(reason model.Reason, key, purpose string) *model.Screen {
-	col := x.column(key)
+	col := x.label(key)
 	if col.needed[reason] == nil {
 		col.needed[reason] = x.LabelScreen(reason, match.Requirement{Key: key, Operator: match.Exists},
 			"needs a node with the label "+key+" for its "+purpose)

@@ -2,8 +2,10 @@
 package sites
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,50 +21,108 @@ import (
 // An Index is a problem's sites, with no pod on them yet. It remembers each answer, and serves one
 // compilation, which completes its Problem.
 type Index struct {
+	*layout
 	*intake.Findings
 	Problem   *model.Problem
-	Hosts     []*hosts.Host     // the first sites
-	Offers    []catalogue.Offer // the others
-	Pools     []*manifest.NodePool
 	All, None model.Set
 
+	sharesModels bool
+	sets         model.SetPool
+	labels       map[string]*label
+	matched      map[string]model.Set // by requirement
+	screens      map[screenKey]*model.Screen
+	scopes       map[scopeKey]int
+}
+
+// A layout is what of an Index follows from the machines alone. Calls may share it.
+type layout struct {
+	Hosts  []*hosts.Host     // the first sites
+	Offers []catalogue.Offer // the others
+	Pools  []*manifest.NodePool
+
 	offered *catalogue.Catalogue
-	sets    model.SetPool
+	blank   *model.Problem
+	all     model.Set
+
+	mu      sync.Mutex
 	columns map[string]*column
-	matched map[string]model.Set // by requirement
-	screens map[screenKey]*model.Screen
-	scopes  map[scopeKey]int
 }
 
 // Build gives each host and offer its price, and its size in the given resources.
-func Build(offered *catalogue.Catalogue, cluster *hosts.Cluster, asked match.Asked, resources []string, findings *intake.Findings) *Index {
-	offers := offered.Offers(asked, cluster.Lost, findings)
-	p := &model.Problem{
-		Resources: resources, PriceScale: priceScale(offered, offers, cluster),
-		Nodes: make([]model.Node, len(cluster.Hosts)), Sites: make([]model.Site, len(cluster.Hosts)+len(offers)),
+func Build(
+	objects *intake.Inventory, offered *catalogue.Catalogue, cluster *hosts.Cluster, asked match.Asked, resources []string, findings *intake.Findings,
+) *Index {
+	type key struct {
+		offered  *catalogue.Catalogue
+		machines *hosts.Machines
+		rest     string
+	}
+	choices := offered.Choices(asked)
+	l := intake.Remember(objects, key{offered, cluster.Machines, fmt.Sprintf("%q %q", resources, choices)}, findings,
+		func(_ *intake.Inventory, findings *intake.Findings) *layout {
+			return layOut(offered, cluster.Machines, offered.Offers(choices, cluster.Lost, findings), resources, findings)
+		})
+	if len(l.Offers) > 0 {
+		offered.WarnOfAsked(asked, findings)
 	}
 	x := &Index{
-		Findings: findings, Problem: p, Hosts: cluster.Hosts, Offers: offers, Pools: offered.Pools, offered: offered,
-		columns: map[string]*column{}, matched: map[string]model.Set{}, screens: map[screenKey]*model.Screen{}, scopes: map[scopeKey]int{},
+		layout: l, Findings: findings, Problem: l.blank, sharesModels: objects.Remembers(),
+		labels: map[string]*label{}, matched: map[string]model.Set{}, screens: map[screenKey]*model.Screen{}, scopes: map[scopeKey]int{},
 	}
-	x.None, x.All = x.Intern(model.NewSet(len(p.Sites))), x.Intern(model.SetOf(len(p.Sites), func(int) bool { return true }))
-	x.buildPools(offered, len(cluster.Lost) > 0)
-	x.buildNodes(offered)
-	x.buildOffers()
+	if x.sharesModels {
+		x.Problem = new(*l.blank)
+		x.Problem.Sites = slices.Clone(l.blank.Sites)
+	}
+	p := x.Problem
+	p.Nodes = make([]model.Node, len(l.Hosts))
+	for i, h := range l.Hosts {
+		p.Nodes[i].Starting, p.Nodes[i].Down = h.Starting, h.Down
+	}
+	x.None, x.All = x.Intern(model.NewSet(len(p.Sites))), x.Intern(l.all)
 	p.Zone = x.Label(corev1.LabelTopologyZone)
 	return x
+}
+
+func layOut(offered *catalogue.Catalogue, cluster *hosts.Machines, offers []catalogue.Offer, resources []string, findings *intake.Findings) *layout {
+	sites := len(cluster.Hosts) + len(offers)
+	x := &layout{
+		Hosts: cluster.Hosts, Offers: offers, Pools: offered.Pools, offered: offered, columns: map[string]*column{},
+		blank: &model.Problem{Resources: resources, PriceScale: priceScale(offered, offers, cluster), Sites: make([]model.Site, sites)},
+		all:   model.SetOf(sites, func(int) bool { return true }),
+	}
+	x.buildPools(offered, len(cluster.Lost) > 0, findings)
+	x.buildNodes(offered)
+	x.buildOffers()
+	return x
+}
+
+// Allocatable returns a site's, for a rule to fill in. Offers of one type get the same.
+func (x *Index) Allocatable(site int) model.Vector {
+	if x.sharesModels {
+		x.sharesModels = false
+		own := map[*model.Model]*model.Model{}
+		for i := range x.Problem.Sites {
+			m := &x.Problem.Sites[i].Model
+			if own[*m] == nil {
+				own[*m] = new(**m)
+				own[*m].Allocatable = slices.Clone((*m).Allocatable)
+			}
+			*m = own[*m]
+		}
+	}
+	return x.Problem.Sites[site].Allocatable
 }
 
 // Intern returns one object for equal sets.
 func (x *Index) Intern(s model.Set) model.Set { return x.sets.Intern(s) }
 
 // Offer returns the offer of a site that is no node.
-func (x *Index) Offer(site int) *catalogue.Offer { return &x.Offers[site-len(x.Hosts)] }
+func (x *layout) Offer(site int) *catalogue.Offer { return &x.Offers[site-len(x.Hosts)] }
 
 // Vector returns the amounts of the problem's resources in a list.
-func (x *Index) Vector(list corev1.ResourceList) model.Vector {
-	v := make(model.Vector, len(x.Problem.Resources))
-	for r, name := range x.Problem.Resources {
+func (x *layout) Vector(list corev1.ResourceList) model.Vector {
+	v := make(model.Vector, len(x.blank.Resources))
+	for r, name := range x.blank.Resources {
 		if q, ok := list[corev1.ResourceName(name)]; ok {
 			v[r] = model.Amount(corev1.ResourceName(name), q)
 		}
@@ -71,7 +131,7 @@ func (x *Index) Vector(list corev1.ResourceList) model.Vector {
 }
 
 // room returns what pods may use of a machine.
-func (x *Index) room(allocatable corev1.ResourceList) model.Vector {
+func (x *layout) room(allocatable corev1.ResourceList) model.Vector {
 	room := x.Vector(allocatable)
 	for r, amount := range room {
 		room[r] = min(amount, model.Huge-1) // so that a request that was cut to Huge fits nowhere
@@ -80,7 +140,7 @@ func (x *Index) room(allocatable corev1.ResourceList) model.Vector {
 }
 
 // priceScale keeps twelve digits of the dearest price, which leaves room to add millions.
-func priceScale(offered *catalogue.Catalogue, offers []catalogue.Offer, cluster *hosts.Cluster) float64 {
+func priceScale(offered *catalogue.Catalogue, offers []catalogue.Offer, cluster *hosts.Machines) float64 {
 	dearest := 0.0
 	for _, t := range offered.Types {
 		for i := range t.Offerings {
@@ -101,11 +161,11 @@ func priceScale(offered *catalogue.Catalogue, offers []catalogue.Offer, cluster 
 	return math.Pow(10, min(100, math.Floor(12-math.Log10(dearest))))
 }
 
-func (x *Index) price(perHour float64) int64 {
-	return int64(math.Round(perHour * x.Problem.PriceScale))
+func (x *layout) price(perHour float64) int64 {
+	return int64(math.Round(perHour * x.blank.PriceScale))
 }
 
-func (x *Index) buildPools(offered *catalogue.Catalogue, anyLost bool) {
+func (x *layout) buildPools(offered *catalogue.Catalogue, anyLost bool, findings *intake.Findings) {
 	launches := make([]bool, len(x.Pools))
 	var weights []int32
 	for i := range x.Offers {
@@ -115,7 +175,7 @@ func (x *Index) buildPools(offered *catalogue.Catalogue, anyLost bool) {
 	}
 	slices.Sort(weights)
 	weights = slices.Compact(weights)
-	x.Problem.Tiers = max(1, len(weights))
+	x.blank.Tiers = max(1, len(weights))
 	for i, given := range x.Pools {
 		pool := model.Pool{Name: given.Name, Tier: max(0, slices.Index(weights, -given.Weight)), Idle: given.Idle}
 		switch {
@@ -126,13 +186,13 @@ func (x *Index) buildPools(offered *catalogue.Catalogue, anyLost bool) {
 			pool.Idle, pool.LacksLabel = offered.WhyNothing(i, anyLost)
 		}
 		if pool.Idle != "" && len(offered.Types) > 0 && !given.Static && given.Group == nil {
-			x.Warn(intake.WarnIdleProvisioner, "provisioner %s %s, so it launches nothing", pool.Name, pool.Idle)
+			findings.Warn(intake.WarnIdleProvisioner, "provisioner %s %s, so it launches nothing", pool.Name, pool.Idle)
 		}
-		x.Problem.Pools = append(x.Problem.Pools, pool)
+		x.blank.Pools = append(x.blank.Pools, pool)
 	}
 }
 
-func (x *Index) buildNodes(offered *catalogue.Catalogue) {
+func (x *layout) buildNodes(offered *catalogue.Catalogue) {
 	for i, h := range x.Hosts {
 		name := h.Pool()
 		site := model.Site{
@@ -145,16 +205,16 @@ func (x *Index) buildNodes(offered *catalogue.Catalogue) {
 		if price, known := offered.PriceOf(h.Name, h.Labels); known {
 			site.Price = x.price(price)
 		}
-		x.Problem.Sites[i], x.Problem.Nodes[i] = site, model.Node{Starting: h.Starting, Down: h.Down}
+		x.blank.Sites[i] = site
 	}
 }
 
-func (x *Index) buildOffers() {
+func (x *layout) buildOffers() {
 	type familyKey struct {
 		pool, choice int32
 		zone         string
 	}
-	p := x.Problem
+	p := x.blank
 	type modelKey struct {
 		*manifest.InstanceType
 		*manifest.Offering

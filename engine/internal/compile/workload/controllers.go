@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,9 +30,11 @@ type controller struct {
 	children []*appsv1.ReplicaSet
 
 	// These are not worked out for a DaemonSet.
-	members []*intake.Pod // those that have not finished
-	done    int           // pods that have succeeded, and are not made again
-	wanted  int
+	loose  []*intake.Pod // its pods that are not settled, and have not finished
+	shapes []*Shape      // of those that are
+	alive  int           // the members that stand for a replica
+	done   int           // pods that have succeeded, and are not made again
+	wanted int
 }
 
 type ownerKey struct {
@@ -98,23 +101,33 @@ func (ctl *controller) admit(p *intake.Pod) {
 	if o, operated := ctl.Value.(*manifest.Operated); p.Succeeded && operated && o.Ends {
 		ctl.done++
 	} else if !p.Finished() {
-		ctl.members = append(ctl.members, p)
+		ctl.loose = append(ctl.loose, p)
+		ctl.countAlive(p.Terminating, 1)
 	}
 }
 
-// alive counts the members that stand for a replica.
-func (ctl *controller) alive() (pods int) {
-	for _, p := range ctl.members {
-		// A StatefulSet cannot replace a pod until its name is free.
-		if !p.Terminating || ctl.statefulSet() != nil {
-			pods++
+func (ctl *controller) countAlive(terminating bool, pods int) {
+	// A StatefulSet cannot replace a pod until its name is free.
+	if !terminating || ctl.statefulSet() != nil {
+		ctl.alive += pods
+	}
+}
+
+// members lists a controller's pods that have not finished.
+func (c *gatherer) members(ctl *controller) []*intake.Pod {
+	pods := slices.Clone(ctl.loose)
+	for _, shape := range ctl.shapes {
+		for site, i := range c.RunningOf(shape) {
+			if !c.cluster.Hosts[site].Down { // those are loose
+				pods = append(pods, c.Running[site][i].Pod.Pod)
+			}
 		}
 	}
 	return pods
 }
 
 // missing returns how many replicas the controller has yet to create.
-func (ctl *controller) missing() int { return max(0, ctl.wanted-ctl.alive()-ctl.done) }
+func (ctl *controller) missing() int { return max(0, ctl.wanted-ctl.alive-ctl.done) }
 
 // hashLabel returns the label by which the controller tells its templates' pods apart.
 func (ctl *controller) hashLabel() string {

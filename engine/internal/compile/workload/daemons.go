@@ -20,7 +20,7 @@ func (d *Daemon) HasHostPort() bool {
 	})
 }
 
-func (c *gatherer) gatherDaemons() map[*controller]*Daemon {
+func (c *gatherer) gatherDaemons() {
 	daemons := map[*controller]*Daemon{}
 	for _, ctl := range c.owners.list {
 		if ctl.kind == daemonSetKind && ctl.meta.DeletionTimestamp == nil {
@@ -30,7 +30,16 @@ func (c *gatherer) gatherDaemons() map[*controller]*Daemon {
 			c.Daemons = append(c.Daemons, daemons[ctl])
 		}
 	}
-	return daemons
+	for shape := range c.shapesThatRun() {
+		if len(daemons) == 0 {
+			break
+		}
+		if d := daemons[c.owners.ofLike(shape.Likeness)]; d != nil {
+			for site := range c.RunningOf(shape) {
+				d.Served = append(d.Served, site)
+			}
+		}
+	}
 }
 
 // daemonTolerations are those that the DaemonSet controller adds.

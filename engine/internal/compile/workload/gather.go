@@ -61,34 +61,54 @@ type gatherer struct {
 	charges     map[sizeKey]Charge
 	overQuota   map[*intake.Pod]string
 
-	templates   intake.Trusted
-	lastReplica map[string]int
-	boundTo     map[*intake.Pod]string // injected pods whose template names a node
-	sizes       recent[sizeKey, Size]
-	shapes      recent[Likeness, Shape]
+	templates             intake.Trusted
+	lastReplica           map[string]int
+	boundTo               map[*intake.Pod]string // injected pods whose template names a node
+	sizes, runningSizes   recent[sizeKey, Size]
+	shapes, runningShapes recent[Likeness, Shape]
+	population            population
+	lastHost              *hosts.Host
+	quotasRead            bool
 }
 
-func newGatherer(objects *intake.Inventory, cluster *hosts.Cluster, options Options, findings *intake.Findings) *gatherer {
-	c := &gatherer{
-		Pods: &Pods{
-			Running: make([][]Running, len(cluster.Hosts)), Promised: map[string]*corev1.PersistentVolumeClaimSpec{},
-			owners: newOwners(objects.Others, options),
-		},
-		Findings: findings, objects: objects, cluster: cluster, options: options,
+// newDescriber returns a gatherer that can only put pods on hosts, and expects about so many.
+func newDescriber(objects *intake.Inventory, cluster *hosts.Cluster, pods int) *gatherer {
+	return &gatherer{
+		Pods:    &Pods{Running: make([][]Running, len(cluster.Hosts)), sharing: make([]sharing, len(cluster.Hosts)), settled: &settlement{loads: map[string][]int64{}}},
+		objects: objects, cluster: cluster,
 		runtimes: intake.Keyed(objects, (*nodev1.RuntimeClass).GetName), priorities: intake.All[schedulingv1.PriorityClass](objects),
-		limitRanges: limitRangesOf(objects), quotas: map[string][]*quota{}, charges: map[sizeKey]Charge{}, overQuota: map[*intake.Pod]string{},
-		templates: intake.NewTrusted(), lastReplica: map[string]int{}, boundTo: map[*intake.Pod]string{},
+		runningSizes: newRecent[sizeKey, Size](pods), runningShapes: newRecent[Likeness, Shape](pods),
 	}
+}
+
+func newGatherer(objects *intake.Inventory, cluster *hosts.Cluster, options Options, pods int, findings *intake.Findings) *gatherer {
+	owners := newOwners(objects.Others(), options)
+	pods += len(owners.list)
+	c := newDescriber(objects, cluster, pods)
+	c.Findings, c.options, c.owners = findings, options, owners
+	c.shapes, c.sizes = newRecent[Likeness, Shape](pods), newRecent[sizeKey, Size](pods)
+	c.Promised, c.Disrupting = map[string]*corev1.PersistentVolumeClaimSpec{}, options.Moving || options.Evicting
+	c.limitRanges, c.charges, c.overQuota = limitRangesOf(objects), map[sizeKey]Charge{}, map[*intake.Pod]string{}
+	c.templates, c.lastReplica, c.boundTo = intake.NewTrusted(), map[string]int{}, map[*intake.Pod]string{}
 	return c
 }
 
 // Gather finds the pods of a problem.
 func Gather(objects *intake.Inventory, cluster *hosts.Cluster, options Options, findings *intake.Findings) *Pods {
-	c := newGatherer(objects, cluster, options, findings)
-	c.count()
+	settled := intake.RememberPods(objects, cluster.Machines, func(objects *intake.Inventory, table *intake.Table) *settlement {
+		return settle(objects, table, cluster)
+	})
+	gone, added := objects.Changes()
+	expected := len(settled.loose) + len(added)
+	if options.Moving {
+		expected = objects.PodCount()
+	}
+	c := newGatherer(objects, cluster, options, expected, findings)
+	loose := c.beginWith(settled, gone, added)
+	c.count(loose)
 	c.warnOfCronJobs()
-	c.readQuotas()
-	pending := c.sortPods()
+	c.listQuotas()
+	pending := c.sortPods(loose)
 	c.chargeNewPods(pending)
 	c.Injected = c.inject()
 	pending = append(pending, c.Injected...)
@@ -101,9 +121,9 @@ func Gather(objects *intake.Inventory, cluster *hosts.Cluster, options Options, 
 	c.Candidates = byName(pending)
 	c.gatherSpares()
 	c.gatherBuffers()
-	if options.Moving || options.Evicting {
-		for _, running := range c.Running {
-			slices.SortFunc(running, func(a, b Running) int { return comparePods(a.Pod.Pod, b.Pod.Pod) })
+	if c.Disrupting {
+		for site := range c.Running {
+			slices.SortFunc(c.own(site, changed), func(a, b Running) int { return comparePods(a.Pod.Pod, b.Pod.Pod) })
 		}
 	}
 	if options.Moving {
@@ -114,16 +134,18 @@ func Gather(objects *intake.Inventory, cluster *hosts.Cluster, options Options, 
 	}
 	c.describeAll()
 	c.admit()
+	c.forgetTheGone()
 	c.keepNominations()
 	c.formGroups()
+	c.findSeats()
 	return c.Pods
 }
 
 // Alone makes one pod the only candidate. Every other pod that names a host is on it, even if it has finished.
 func Alone(objects *intake.Inventory, cluster *hosts.Cluster, pod *intake.Pod, findings *intake.Findings) *Pods {
-	c := newGatherer(objects, cluster, Options{}, findings)
+	c := newGatherer(objects, cluster, Options{}, objects.PodCount(), findings)
 	c.Candidates = byName([]*intake.Pod{pod})
-	for _, other := range objects.Pods {
+	for _, other := range objects.Pods() {
 		if h := cluster.ByName[other.Node]; h != nil && other != pod {
 			c.run(other, h)
 		}
@@ -132,34 +154,18 @@ func Alone(objects *intake.Inventory, cluster *hosts.Cluster, pod *intake.Pod, f
 	return c.Pods
 }
 
-func (c *gatherer) run(p *intake.Pod, h *hosts.Host) {
-	c.Running[h.Site] = append(c.Running[h.Site], Running{Pod{Pod: p}, model.None})
-}
-
-// sortPods puts the running pods on their hosts, and returns those that need a place.
-func (c *gatherer) sortPods() (pending []*intake.Pod) {
-	daemons := c.gatherDaemons()
-	var h *hosts.Host
-	for _, p := range c.objects.Pods {
-		if p.Finished() {
-			continue
-		}
-		ctl := c.owners.of(p)
-		daemonic := ctl != nil && ctl.kind == daemonSetKind
-		if p.Node != "" && (h == nil || h.Name != p.Node) {
-			h = c.cluster.ByName[p.Node]
-			if h == nil {
-				c.Warn(intake.WarnMissingObject, "node %s is not in the input, so the pods bound to it take no room", p.Node)
-				continue
+// sortPods takes the pods that are not settled, and returns those that need a place.
+func (c *gatherer) sortPods(loose []*intake.Pod) (pending []*intake.Pod) {
+	for _, p := range loose {
+		switch h := c.cluster.ByName[p.Node]; {
+		case p.Finished():
+		case p.Node != "" && h == nil:
+			c.Warn(intake.WarnMissingObject, "node %s is not in the input, so the pods bound to it take no room", p.Node)
+		case c.Stays(p):
+			if h != nil && !h.Drained { // it is down
+				c.run(p, h)
 			}
-		}
-		switch {
-		case p.Node != "" && !h.Drained && (!h.Down || c.Stays(p)):
-			c.run(p, h)
-			if daemonic && daemons[ctl] != nil {
-				daemons[ctl].Served = append(daemons[ctl].Served, h.Site)
-			}
-		case !c.Stays(p):
+		default:
 			if p.Node != "" && h.Going {
 				c.Warn(intake.WarnNodeGoing, "node %s is being deleted, so its pods are placed again", h.Name)
 			} else if p.Node != "" && !h.Drained {
@@ -168,6 +174,7 @@ func (c *gatherer) sortPods() (pending []*intake.Pod) {
 			pending = append(pending, successor(p))
 		}
 	}
+	c.gatherDaemons()
 	return pending
 }
 
@@ -228,22 +235,22 @@ func (c *gatherer) describeAll() {
 		c.describe(&d.Pod, false)
 		d.Shape.Daemonic = true
 	}
-	for _, running := range c.Running {
-		for i := range running {
-			c.describe(&running[i].Pod, true)
-		}
-	}
 }
 
 func (c *gatherer) describe(p *Pod, running bool) {
-	like := LikenessOf(p.Pod)
-	p.Again, p.Group = !running && p.Node != "", model.None
-	p.Shape, p.Size = c.shapes.get(p.Labels.Serial, like), c.sizeOf(p.Pod, running)
+	like, shapes := LikenessOf(p.Pod), &c.shapes
+	p.Again, p.Group, p.Size = !running && p.Node != "", model.None, c.sizeOf(p.Pod, running)
+	if running {
+		shapes, p.Shape = &c.runningShapes, c.settled.byLikeness.get(p.Labels.Serial, like)
+	}
+	if p.Shape == nil {
+		p.Shape = shapes.get(p.Labels.Serial, like)
+	}
 	if p.Shape == nil {
 		p.Shape = &Shape{Likeness: like, Index: len(c.Shapes), Runtime: c.runtimes[value.Of(like.Rules.RuntimeClassName)]}
 		c.prioritize(p.Shape)
 		c.Shapes = append(c.Shapes, p.Shape)
-		c.shapes.put(p.Labels.Serial, like, p.Shape)
+		shapes.put(p.Labels.Serial, like, p.Shape)
 	}
 }
 

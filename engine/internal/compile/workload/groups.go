@@ -44,6 +44,7 @@ func printRules(s *Shape) string {
 func (c *gatherer) formGroups() {
 	ids, sizes, rules := map[groupKey]int{}, make([]string, len(c.Sizes)), make([]string, len(c.Shapes))
 	var last Pod
+	joinable := map[groupKey]bool{} // by owner and labels alone
 	join := func(p *Pod, opens bool) {
 		if p.Group = last.Group; p.Shape != last.Shape || p.Size != last.Size { // replicas come in runs
 			key := groupKey{owner: c.ownerOf(p.Pod)}
@@ -61,7 +62,7 @@ func (c *gatherer) formGroups() {
 			case p.Terminating, !known && !opens:
 				id = model.None
 			case !known:
-				id, ids[key] = len(c.Groups), len(c.Groups)
+				id, ids[key], joinable[groupKey{owner: key.owner, labels: key.labels}] = len(c.Groups), len(c.Groups), true
 				c.Groups = append(c.Groups, Group{Namespace: p.Namespace, Name: cmp.Or(key.owner.name, p.Workload())})
 			}
 			p.Group = id
@@ -76,10 +77,18 @@ func (c *gatherer) formGroups() {
 			}
 		}
 	}
-	for _, running := range c.Running {
-		for i := range running {
-			if join(&running[i].Pod, false); running[i].Group != model.None {
-				c.Groups[running[i].Group].Replicas++
+	for shape := range c.shapesThatRun() {
+		key := groupKey{owner: c.ownerOf(&intake.Pod{Namespace: shape.Namespace, Labels: shape.Labels, Meta: shape.Meta})}
+		if key.owner.kind == "" {
+			key.labels = shape.Labels
+		}
+		if !joinable[key] {
+			continue
+		}
+		for site, i := range c.RunningOf(shape) {
+			r := &c.own(site, copied)[i]
+			if join(&r.Pod, false); r.Group != model.None {
+				c.Groups[r.Group].Replicas++
 			}
 		}
 	}

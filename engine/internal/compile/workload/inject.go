@@ -28,7 +28,7 @@ func (c *gatherer) inject() []*intake.Pod {
 	}
 	counts, total, dropped := make([]int, len(c.owners.list)), 0, 0
 	for i, ctl := range c.owners.list {
-		if slices.ContainsFunc(c.options.SkipControllers, ctl.matches) || c.rolls(ctl) && ctl.statefulSet() == nil && ctl.alive() > 0 {
+		if slices.ContainsFunc(c.options.SkipControllers, ctl.matches) || c.rolls(ctl) && ctl.statefulSet() == nil && ctl.alive > 0 {
 			continue
 		}
 		counts[i] = ctl.missing()
@@ -37,7 +37,7 @@ func (c *gatherer) inject() []*intake.Pod {
 			counts[i] = most - total
 		}
 		total += counts[i]
-		if len(c.objects.Pods)+total > c.objects.MaxPods {
+		if c.objects.PodCount()+total > c.objects.MaxPods {
 			c.Blame(ctl.Object, []manifest.Fault{{Field: "spec", Problem: intake.TooManyPods(c.objects.MaxPods)}})
 			return nil
 		}
@@ -138,7 +138,7 @@ func (c *gatherer) modelReplica(ctl *controller) intake.Pod {
 		return c.revised(ctl)
 	}
 	var newest *intake.Pod
-	for _, p := range ctl.members {
+	for _, p := range c.members(ctl) {
 		if current && (key == "" || p.Labels.Values[key] == hash) &&
 			(newest == nil || cmp.Or(cmp.Compare(p.Created, newest.Created), comparePods(p, newest)) > 0) {
 			newest = p

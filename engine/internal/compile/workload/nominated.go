@@ -28,14 +28,16 @@ func (c *gatherer) keepNominations() {
 			highest[h.Site] = cand.Shape.Priority
 		}
 	}
-	c.Awaited = make([][]Pod, len(c.Running))
+	if len(highest) > 0 {
+		c.Awaited = make([][]Pod, len(c.Running))
+	}
 	for site, priority := range highest {
 		for _, r := range c.Running[site] {
 			if victimOf(priority)(r) {
 				c.Awaited[site] = append(c.Awaited[site], r.Pod)
 			}
 		}
-		c.Running[site] = slices.DeleteFunc(c.Running[site], victimOf(priority))
+		c.Running[site] = slices.DeleteFunc(c.own(site, changed), victimOf(priority))
 	}
 }
 

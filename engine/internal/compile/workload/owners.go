@@ -110,6 +110,10 @@ func (o *owners) setOf(owner ownerKey, labels *intake.LabelSet) *controller {
 }
 
 func (o *owners) of(p *intake.Pod) *controller {
+	return o.ofLike(Likeness{Namespace: p.Namespace, Labels: p.Labels, Meta: p.Meta})
+}
+
+func (o *owners) ofLike(p Likeness) *controller {
 	key := ownerKey{p.Namespace, p.Meta.OwnerKind, p.Meta.OwnerName}
 	if ctl := o.setOf(key, p.Labels); ctl != nil {
 		return ctl

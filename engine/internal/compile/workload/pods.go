@@ -21,7 +21,7 @@ type Pods struct {
 	Running    [][]Running // by host
 	Awaited    [][]Pod     // by host: the victims of its nominated pods, which are taken to have left
 	Daemons    []*Daemon
-	Shapes     []*Shape
+	Shapes     []*Shape // a running pod never shares one with a candidate or a daemon
 	Sizes      []*Size
 	Groups     []Group
 
@@ -33,7 +33,12 @@ type Pods struct {
 	Spares     []SpareAnswer                                // as in Options
 	OneMore    string                                       // the pod that the option stands for; empty if none
 
-	owners *owners
+	Disrupting bool // running pods may be evicted or moved
+
+	owners    *owners
+	settled   *settlement
+	sharing   []sharing // by host
+	moreSeats [][]seat  // by shape, on the hosts that have changed; nil until they are found
 }
 
 // A Pod is a pod with what follows from the other objects.
@@ -147,7 +152,7 @@ func (p *Pods) All() iter.Seq[Pod] {
 
 // Controller returns the kind and metadata of the input's controller that like pods belong to, or zero values.
 func (p *Pods) Controller(like Likeness) (kind string, meta *metav1.ObjectMeta) {
-	if ctl := p.owners.of(&intake.Pod{Namespace: like.Namespace, Labels: like.Labels, Meta: like.Meta}); ctl != nil {
+	if ctl := p.owners.ofLike(like); ctl != nil {
 		return ctl.kind, ctl.meta
 	}
 	return "", nil

@@ -93,21 +93,31 @@ func unitOf(name corev1.ResourceName) corev1.ResourceName {
 	return corev1.ResourceName(strings.TrimPrefix(strings.TrimPrefix(string(name), "requests."), "limits."))
 }
 
-// readQuotas takes from each quota what exists. Its status may know of more than the input holds.
-func (c *gatherer) readQuotas() {
-	var all []*quotaCap
+func (c *gatherer) listQuotas() {
+	c.quotas = map[string][]*quota{}
 	for _, object := range intake.All[corev1.ResourceQuota](c.objects) {
 		q, namespace := &quota{ResourceQuota: object}, intake.NamespaceOr(object.Namespace)
 		for _, name := range slices.Sorted(maps.Keys(object.Spec.Hard)) {
 			q.caps = append(q.caps, quotaCap{of: q, name: name})
 		}
-		for i := range q.caps {
-			all = append(all, &q.caps[i])
-		}
 		c.quotas[namespace] = append(c.quotas[namespace], q)
 	}
-	if all == nil {
+}
+
+// readQuotas takes from each quota what exists. Its status may know of more than the input holds.
+// That goes through all pods, so it waits until some pod is to be charged.
+func (c *gatherer) readQuotas() {
+	if c.quotasRead {
 		return
+	}
+	c.quotasRead = true
+	var all []*quotaCap
+	for _, quotas := range c.quotas {
+		for _, q := range quotas {
+			for i := range q.caps {
+				all = append(all, &q.caps[i])
+			}
+		}
 	}
 	c.claims = intake.Keyed(c.objects, func(o *corev1.PersistentVolumeClaim) string { return intake.Key(o.Namespace, o.Name) })
 	takeAll := func(pods []*intake.Pod, counts func(*intake.Pod) bool) {
@@ -120,13 +130,13 @@ func (c *gatherer) readQuotas() {
 			c.claimCharge(intake.NamespaceOr(claim.Namespace), &claim.Spec).Add(1)
 		}
 	}
-	takeAll(c.objects.Given, func(*intake.Pod) bool { return true })
+	takeAll(c.objects.Given(), func(*intake.Pod) bool { return true })
 	for _, bound := range all {
 		unit := unitOf(bound.name)
 		unseen := max(0, model.Amount(unit, bound.of.Status.Used[bound.name])+bound.left)
 		bound.left = model.Amount(unit, bound.of.Spec.Hard[bound.name]) - unseen
 	}
-	takeAll(c.objects.Pods, func(p *intake.Pod) bool {
+	takeAll(c.objects.Pods(), func(p *intake.Pod) bool {
 		return !c.cluster.ByName[p.Node].Vacated() && (!p.Terminating || returns(p, c.owners.of(p)))
 	})
 }
@@ -179,6 +189,10 @@ func (c *gatherer) claimCharge(namespace string, spec *corev1.PersistentVolumeCl
 }
 
 func (c *gatherer) podCharge(p *intake.Pod) Charge {
+	if c.quotas[p.Namespace] == nil {
+		return Charge{}
+	}
+	c.readQuotas()
 	key := sizeKey{spec: p.Spec, namespace: p.Namespace, held: exists(p)}
 	ch, known := c.charges[key]
 	if known {

@@ -1,5 +1,7 @@
 package workload
 
+import "math/bits"
+
 // A recent is a map for keys that are asked for once for each pod, where hashing would cost more
 // than all else. Each key comes with a small number that few others share, and the first key of
 // each number is found by it alone.
@@ -13,23 +15,26 @@ type recentSlot[K comparable, V any] struct {
 	value *V
 }
 
+func newRecent[K comparable, V any](pods int) recent[K, V] {
+	const mostSlots = 1 << 14
+	return recent[K, V]{make([]recentSlot[K, V], 1<<bits.Len(uint(min(pods, mostSlots-1)))), map[K]*V{}}
+}
+
 func (r *recent[K, V]) get(serial int, key K) *V {
-	if serial < len(r.slots) && r.slots[serial].value != nil && r.slots[serial].key == key {
-		return r.slots[serial].value
+	if len(r.slots) == 0 {
+		return nil
+	}
+	switch slot := &r.slots[serial&(len(r.slots)-1)]; {
+	case slot.value == nil, slot.key == key:
+		return slot.value
 	}
 	return r.rest[key]
 }
 
 func (r *recent[K, V]) put(serial int, key K, value *V) {
-	if serial >= len(r.slots) {
-		r.slots = append(r.slots, make([]recentSlot[K, V], serial+1-len(r.slots))...)
+	if slot := &r.slots[serial&(len(r.slots)-1)]; slot.value == nil {
+		*slot = recentSlot[K, V]{key, value}
+	} else {
+		r.rest[key] = value
 	}
-	if r.slots[serial].value == nil {
-		r.slots[serial] = recentSlot[K, V]{key, value}
-		return
-	}
-	if r.rest == nil {
-		r.rest = map[K]*V{}
-	}
-	r.rest[key] = value
 }

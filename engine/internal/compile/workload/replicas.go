@@ -20,12 +20,16 @@ const (
 )
 
 // count gives each controller its members, and works out how many it wants.
-func (c *gatherer) count() {
-	if len(c.owners.list) > 0 {
-		for _, p := range c.objects.Pods {
-			if ctl := c.owners.of(p); ctl != nil && ctl.kind != daemonSetKind {
-				ctl.admit(p)
-			}
+func (c *gatherer) count(loose []*intake.Pod) {
+	for _, p := range loose {
+		if ctl := c.owners.of(p); ctl != nil && ctl.kind != daemonSetKind {
+			ctl.admit(p)
+		}
+	}
+	for shape, pods := range c.shapesThatRun() {
+		if ctl := c.owners.ofLike(shape.Likeness); ctl != nil && ctl.kind != daemonSetKind {
+			ctl.shapes = append(ctl.shapes, shape)
+			ctl.countAlive(shape.Terminating, pods)
 		}
 	}
 	autoscalers := c.readAutoscalers()
@@ -51,7 +55,7 @@ func (c *gatherer) count() {
 			if running := c.options.Scaled[ctl.String()]; running > 0 {
 				replicas = running / max(1, each)
 			} else if ctl.replicas == nil { // applying it leaves the count as the autoscaler has set it
-				replicas = max(1, ctl.alive()/max(1, each))
+				replicas = max(1, ctl.alive/max(1, each))
 			}
 			replicas = min(max(replicas, int(bounds.Min)), int(bounds.Max))
 		}

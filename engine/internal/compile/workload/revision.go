@@ -22,8 +22,8 @@ type Revision struct {
 
 // counted returns a gatherer that knows each controller's members, and no more.
 func counted(objects *intake.Inventory, options Options) *gatherer {
-	c := newGatherer(objects, &hosts.Cluster{}, options, new(intake.Findings))
-	c.count()
+	c := newGatherer(objects, &hosts.Cluster{Machines: new(hosts.Machines)}, options, 0, new(intake.Findings))
+	c.count(objects.Pods())
 	return c
 }
 
@@ -31,7 +31,7 @@ func counted(objects *intake.Inventory, options Options) *gatherer {
 func PodCounts(objects *intake.Inventory, options Options) map[string]int {
 	running := map[string]int{}
 	for _, ctl := range counted(objects, options).owners.list {
-		running[ctl.String()] = ctl.alive()
+		running[ctl.String()] = ctl.alive
 	}
 	return running
 }
@@ -50,7 +50,7 @@ func (ctl *controller) keepsTemplate(next *controller) bool {
 // Revisions compares the templates of two sides of a change. It returns those that differ, by "Kind/namespace/name".
 func Revisions(before, after *intake.Inventory, options Options) map[string]Revision {
 	b, revisions := counted(before, options), map[string]Revision{}
-	for _, ctl := range newOwners(after.Others, options).list {
+	for _, ctl := range newOwners(after.Others(), options).list {
 		was := b.owners.byKey[ctl.ownerKey]
 		if was == nil || was.keepsTemplate(ctl) {
 			continue
@@ -73,21 +73,21 @@ func Revisions(before, after *intake.Inventory, options Options) map[string]Revi
 // those of the controllers that only the side before has, and those that Options.Revisions outdate.
 // With Options.Rolling, outdated pods stay for a rollout to replace.
 func Apply(before, side *intake.Inventory, options Options) *intake.Inventory {
-	was, c := newOwners(before.Others, options), counted(side, options)
+	was, c := newOwners(before.Others(), options), counted(side, options)
 	deleted := func(ctl *controller) bool { return ctl != nil && c.owners.byKey[ctl.ownerKey] == nil }
 	gone := map[*intake.Pod]bool{}
 	for _, ctl := range c.owners.list {
-		if extra := ctl.alive() - ctl.wanted; extra > 0 && (ctl.Layer != intake.Base || options.Scale == AtMinimum) {
-			for _, p := range ctl.byDeletion()[:extra] {
+		if extra := ctl.alive - ctl.wanted; extra > 0 && (ctl.Layer != intake.Base || options.Scale == AtMinimum) {
+			for _, p := range c.byDeletion(ctl)[:extra] {
 				gone[p] = true
 			}
 		}
 	}
-	pods := slices.DeleteFunc(slices.Clone(side.Pods), func(p *intake.Pod) bool {
+	pods := slices.DeleteFunc(slices.Clone(side.Pods()), func(p *intake.Pod) bool {
 		ctl := c.owners.of(p)
 		return gone[p] || deleted(was.of(p)) || ctl != nil && c.outdates(ctl, p)
 	})
-	return side.With(pods, slices.DeleteFunc(slices.Clone(side.Others), func(e intake.Entry) bool {
+	return side.With(pods, slices.DeleteFunc(slices.Clone(side.Others()), func(e intake.Entry) bool {
 		children := controllersOf(e, options)
 		return e.Layer == intake.Base && len(children) == 1 && deleted(was.byKey[children[0].ownerKey])
 	}))
@@ -105,9 +105,9 @@ func (c *gatherer) outdates(ctl *controller, p *intake.Pod) bool {
 }
 
 // byDeletion lists the members that stand for a replica, in the order in which the controller deletes them.
-func (ctl *controller) byDeletion() []*intake.Pod {
+func (c *gatherer) byDeletion(ctl *controller) []*intake.Pod {
 	stateful, beside := ctl.statefulSet() != nil, map[string]int{}
-	pods := slices.DeleteFunc(slices.Clone(ctl.members), func(p *intake.Pod) bool { return p.Terminating && !stateful })
+	pods := slices.DeleteFunc(c.members(ctl), func(p *intake.Pod) bool { return p.Terminating && !stateful })
 	for _, p := range pods {
 		beside[p.Node]++
 	}

@@ -87,7 +87,7 @@ func (c *gatherer) gatherRollouts() {
 			r.Daemon, r.New = daemon, &NewPod{model.None, c.chargeOf(c.Daemons[daemon].Pod.Pod)}
 			daemon++
 			r.Surge = c.scaled(ctl, "spec.updateStrategy.rollingUpdate.maxSurge", value.Of(set.Spec.UpdateStrategy.RollingUpdate).MaxSurge, "0%", 1, true)
-		case !c.rolls(ctl) || ctl.alive() == 0:
+		case !c.rolls(ctl) || ctl.alive == 0:
 			c.warnOfUnplayed(ctl)
 			continue
 		case ctl.statefulSet() != nil:
@@ -125,7 +125,7 @@ func (c *gatherer) rollOver(ctl *controller, r *Rollout) {
 	if r.Surge == 0 && r.Unavailable == 0 {
 		r.Unavailable = 1
 	}
-	for _, p := range ctl.byDeletion() {
+	for _, p := range c.byDeletion(ctl) {
 		r.Old = append(r.Old, OldPod{Pod: p, Charge: c.podCharge(p)})
 	}
 	next := c.revised(ctl)
@@ -135,7 +135,7 @@ func (c *gatherer) rollOver(ctl *controller, r *Rollout) {
 
 func (c *gatherer) rollInPlace(ctl *controller, r *Rollout) {
 	set := ctl.statefulSet()
-	for _, p := range ctl.byDeletion() {
+	for _, p := range c.byDeletion(ctl) {
 		if p.Node != "" && p.Unready && ctl.ordered() {
 			r.Unready = p.Key()
 		}

@@ -41,13 +41,20 @@ func (c *gatherer) sizeOf(p *intake.Pod, running bool) *Size {
 	if len(c.limitRanges) > 0 && !p.Meta.Admitted && p.Node == "" && c.limitRanges[p.Namespace] != nil {
 		key.namespace = p.Namespace
 	}
-	if known := c.sizes.get(p.Spec.Serial, key); known != nil {
+	sizes := &c.sizes
+	if running {
+		if known := c.settled.bySize.get(p.Spec.Serial, key); known != nil {
+			return known
+		}
+		sizes = &c.runningSizes
+	}
+	if known := sizes.get(p.Spec.Serial, key); known != nil {
 		return known
 	}
 	defaults, _ := containerDefaults(c.limitRanges[key.namespace])
 	s := newSize(p.Spec, defaults, c.overheadOf(p), key.held)
 	s.Index, c.Sizes = len(c.Sizes), append(c.Sizes, s)
-	c.sizes.put(p.Spec.Serial, key, s)
+	sizes.put(p.Spec.Serial, key, s)
 	return s
 }
 

@@ -67,7 +67,7 @@ func (c *gatherer) spare(s SpareRequest) (p *intake.Pod, like string) {
 			return &replica, ctl.String()
 		}
 	}
-	for _, p := range c.objects.Pods {
+	for _, p := range c.objects.Pods() {
 		if key := (ownerKey{p.Namespace, "Pod", p.Name}); strings.HasSuffix(s.Like, p.Name) && key.matches(s.Like) {
 			return new(anotherLike(p, p.Name+"-spare")), key.String()
 		}
