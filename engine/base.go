@@ -15,7 +15,8 @@ type Base struct {
 	bytes   int64
 }
 
-// Base returns the input's objects, but for overlays and the sides of a change. Its error is an *InputError.
+// Base returns the input's objects, but for overlays and the sides of a change. The fault of one object stays with it:
+// an input that begins with the base has it, unless it removes or replaces the object. Any other is returned, as an *InputError.
 func (in *Input) Base() (*Base, error) {
 	base, err := in.store.Freeze()
 	if err != nil {

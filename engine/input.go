@@ -104,7 +104,7 @@ func (in *Input) add(src Source, stop func(), decode func(manifest.Hint, manifes
 		},
 		Fault: func(f manifest.Fault) {
 			if !adder.Full() {
-				in.store.Fault(f)
+				adder.Fault(f, copies)
 			}
 		},
 		Warning: in.store.Note,

@@ -80,6 +80,7 @@ func NewState(b *Rules) *State {
 	}
 	nodes, width := make([]Host, len(b.Nodes)), len(b.Resources)
 	free := make(model.Vector, len(nodes)*width)
+	s.Hosts = make([]*Host, 0, len(nodes)+len(nodes)/16)
 	for i := range nodes {
 		nodes[i] = Host{ID: i, Free: free[i*width : (i+1)*width : (i+1)*width]}
 		s.Hosts = append(s.Hosts, &nodes[i])

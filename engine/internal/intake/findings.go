@@ -49,6 +49,7 @@ type Findings struct {
 	mu       sync.Mutex
 	faults   []manifest.Fault
 	omitted  int
+	recorded int // faults, the same one each time
 	warnings map[string]*warningList
 }
 
@@ -61,10 +62,17 @@ type warningList struct {
 func (f *Findings) Fault(fault manifest.Fault) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.recorded++
 	f.faults, f.omitted = keepFirst(f.faults, f.omitted, fault, maxFaults, func(a, b manifest.Fault) int {
 		return cmp.Or(cmp.Compare(a.Origin.Source, b.Origin.Source), cmp.Compare(a.Origin.Line, b.Origin.Line),
 			cmp.Compare(a.Object, b.Object), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Problem, b.Problem))
 	})
+}
+
+func (f *Findings) faultCount() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.recorded
 }
 
 // Blame records faults of an object, and reports whether there were any.
@@ -119,6 +127,8 @@ func (f *Findings) Err() error {
 
 // Continued returns new findings that begin with the same.
 func (f *Findings) Continued() *Findings {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	next := new(Findings)
 	next.Merge(f)
 	return next

@@ -3,6 +3,7 @@ package intake
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,36 +17,28 @@ type Frozen struct {
 	others       *others
 	kept         []Entry
 	warnings     []manifest.Warning
+	faults       []objectFault
 	shapes       knownShapes
 	memo         *memo
 	maxPods      int
 	keepsObjects bool
 }
 
-// How many pods may differ from a table's before a new one is made: for a base, whose changes each call goes through,
-// and for one call, which would lose what is remembered of the table.
-const (
-	mostBaseChanges = 2048
-	mostCallChanges = 16384
-)
-
-// Freeze returns the objects of the Base layer so far. Its error is an *Error.
+// Freeze returns the objects of the Base layer so far. The fault of one object is kept until a later store removes or replaces
+// that, or else reports it. The error, for any other fault, is an *Error.
 func (s *Store) Freeze() (*Frozen, error) {
-	if err := s.Err(); err != nil {
-		return nil, err
+	if s.faultCount() > len(s.objectFaults) {
+		return nil, s.Err()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	findings := new(Findings)
 	b := &Frozen{
-		pods: s.podsUpTo(Base, findings).within(mostBaseChanges), others: s.othersUpTo(Base), kept: s.inherit(s.base.kept, layers(s.kept, Base)),
-		warnings: s.allWarnings(), shapes: s.shapes.freeze(), memo: s.base.memo, maxPods: s.maxPods, keepsObjects: s.keep,
+		pods: s.podsUpTo(Base, findings).forSharing(), others: s.othersUpTo(Base), kept: s.inherit(s.base.kept, layers(s.kept, Base)),
+		faults: append(s.standingFaults(), s.objectFaults...), warnings: s.allWarnings(), shapes: s.shapes.freeze(), memo: s.base.memo, maxPods: s.maxPods, keepsObjects: s.keep,
 	}
 	if b.memo == nil {
 		b.memo = new(memo)
-	}
-	if b.pods.table.memo == nil {
-		b.pods.table.memo = new(memo)
 	}
 	return b, findings.Err()
 }
@@ -121,20 +114,91 @@ func (s *Store) inherit(earlier, own []Entry) []Entry {
 	return append(all, own...)
 }
 
+// touched returns the descriptions of all objects that the store says anything about.
+func (s *Store) touched() map[string][]string {
+	touched := s.outdated(s.others, true)
+	for _, batch := range s.pods {
+		for i := range batch {
+			touched["Pod "+batch[i].Key()] = nil
+		}
+	}
+	for _, w := range s.warnings {
+		touched[w.About] = nil
+	}
+	for _, f := range s.objectFaults {
+		for _, object := range f.objects {
+			touched[object] = nil
+		}
+	}
+	return touched
+}
+
+// An objectFault stands for as long as any of some objects does: the one that it names, and its copies.
+type objectFault struct {
+	manifest.Fault
+	objects []string
+}
+
+// Fault records a fault of something that was given with the copies.
+func (in *Intake) Fault(fault manifest.Fault, copies []Copy) {
+	s := in.store
+	s.Fault(fault)
+	kind, name, named := strings.Cut(fault.Object, " ")
+	if namespace, _, _ := strings.Cut(name, "/"); named {
+		f := objectFault{fault, []string{fault.Object}}
+		for _, c := range copies {
+			f.objects = append(f.objects, kind+" "+Key(namespace, c.Name))
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.faultyObjects += len(f.objects); s.faultyObjects <= mostFaultyObjects {
+			s.objectFaults = append(s.objectFaults, f)
+		}
+	}
+}
+
+const mostFaultyObjects = 100_000
+
+func (in *Intake) blame(o manifest.Object, faults []manifest.Fault, copies []Copy) bool {
+	for _, fault := range faults {
+		fault.Origin, fault.Object = o.Origin, manifest.Describe(o.Value)
+		in.Fault(fault, copies)
+	}
+	return len(faults) > 0
+}
+
+func (s *Store) standingFaults() (standing []objectFault) {
+	if len(s.base.faults) == 0 {
+		return nil
+	}
+	touched := s.touched()
+	for _, f := range s.base.faults {
+		f.objects = slices.DeleteFunc(slices.Clone(f.objects), func(object string) bool { _, gone := touched[object]; return gone })
+		if len(f.objects) > 0 {
+			f.Object = f.objects[0]
+			standing = append(standing, f)
+		}
+	}
+	return standing
+}
+
+// Err returns an *Error if anything that has been added is at fault, or anything that is left of the base.
+func (s *Store) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := s.Continued()
+	for _, f := range s.standingFaults() {
+		all.Fault(f.Fault)
+	}
+	return all.Err()
+}
+
 // allWarnings returns those of reading. The base's go with the objects that they are about.
 func (s *Store) allWarnings() []manifest.Warning {
 	if len(s.base.warnings) == 0 {
 		return s.warnings
 	}
-	outdated := s.outdated(s.others, true)
-	for _, batch := range s.pods {
-		for i := range batch {
-			outdated["Pod "+batch[i].Key()] = nil
-		}
-	}
-	for _, w := range s.warnings {
-		outdated[w.About] = nil
-	}
+	outdated := s.touched()
 	standing := slices.DeleteFunc(slices.Clone(s.base.warnings), func(w manifest.Warning) bool {
 		_, gone := outdated[w.About]
 		return gone && w.About != ""
@@ -157,7 +221,7 @@ func (k known[T]) with(more map[string]*T) known[T] {
 	switch {
 	case len(more) == 0:
 		return k
-	case len(k.recent)+len(more) <= mostBaseChanges:
+	case len(k.recent)+len(more) <= mostChanges:
 		return known[T]{k.most, value.Overlaid(k.recent, more)}
 	}
 	all := value.Overlaid(k.most, k.recent)

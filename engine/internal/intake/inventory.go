@@ -47,9 +47,6 @@ func (inv *Inventory) PodCount() int { return inv.pods.count }
 // Given returns the pods of the input. They are Pods, but for an inventory that is made from another.
 func (inv *Inventory) Given() []*Pod { return inv.given.all() }
 
-// Changes returns how Pods differ from the table that [RememberPods] works on.
-func (inv *Inventory) Changes() (gone map[*Pod]bool, added []*Pod) { return inv.pods.split() }
-
 // Pod finds a pod, or returns nil.
 func (inv *Inventory) Pod(namespace, name string) *Pod {
 	return inv.pods.find(podName{namespace, name})
@@ -120,9 +117,11 @@ func (s *Store) Inventory(top Layer) (*Inventory, error) {
 	defer s.mu.Unlock()
 	findings := new(Findings)
 	inv := &Inventory{MaxPods: s.maxPods, Findings: findings, others: s.othersUpTo(top), memo: s.base.memo}
-	inv.pods = s.podsUpTo(top, findings).within(mostCallChanges)
+	inv.pods = s.podsUpTo(top, findings)
 	inv.given = inv.pods
-	inv.pods.warn(findings)
+	for _, p := range inv.pods.warned() {
+		p.warn(findings)
+	}
 	findings.Merge(&inv.others.findings)
 	for _, w := range s.allWarnings() {
 		findings.Warn(w.Code, "%s", w.Message)
@@ -148,7 +147,7 @@ func (s *Store) podsUpTo(top Layer, findings *Findings) *podSet {
 	if s.base.pods.count == 0 {
 		return wholeSet(own)
 	}
-	pods := s.base.pods.changed(s.removedPods, own.Pods)
+	pods := s.base.pods.changed(s.removedPods, own.pods)
 	if pods.count > s.maxPods {
 		findings.Fault(manifest.Fault{Problem: TooManyPods(s.maxPods)})
 	}

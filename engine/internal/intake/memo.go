@@ -45,10 +45,23 @@ func Remember[T any](inv *Inventory, key any, findings *Findings, work func(*Inv
 	return remember(inv.memo, inv, key, findings, work)
 }
 
-// RememberPods is Remember for work on the table that the inventory's pods are changes to; see [Inventory.Changes].
-func RememberPods[T any](inv *Inventory, key any, work func(*Inventory, *Table) T) T {
-	t := inv.pods.table
-	return remember(t.memo, inv, key, new(Findings), func(inv *Inventory, _ *Findings) T { return work(inv, t) })
+// RememberPods is Remember for work on the pods that calls share, which is done by a series of changes from the zero
+// value. It also returns how the inventory's own pods differ from those.
+func RememberPods[T any](inv *Inventory, key any, work func(*Inventory, T, Changes) T) (T, Changes) {
+	var on func(*podSet) T
+	on = func(s *podSet) T {
+		var before T
+		return remember(s.memo, inv, key, new(Findings), func(inv *Inventory, _ *Findings) T {
+			if s.under == nil {
+				return work(inv, before, Changes{Added: s.all()})
+			}
+			return work(inv, on(s.under), s.split())
+		})
+	}
+	if s := inv.pods; s.memo == nil && s.under != nil {
+		return on(s.under), s.split()
+	}
+	return on(inv.pods), Changes{}
 }
 
 // Remembers reports whether other calls may get a result that Remember gives this inventory.

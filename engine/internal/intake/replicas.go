@@ -95,7 +95,7 @@ func readCustoms(entries []Entry, findings *Findings) []Entry {
 		if custom, ok := e.Value.(*manifest.Custom); ok {
 			custom.Read(e.Origin, kinds, deployment, manifest.Sink{
 				Object: func(o manifest.Object) {
-					if findings.accepts(o, warn) {
+					if !findings.Blame(o, check(o, warn)) {
 						read = append(read, Entry{Object: o, Layer: e.Layer})
 					}
 				},

@@ -30,15 +30,17 @@ type Store struct {
 	shapes   shapes
 	base     *Frozen
 
-	mu          sync.Mutex
-	pods        [][]Pod
-	podCount    int
-	others      []Entry
-	kept        []Entry
-	warnings    []manifest.Warning
-	removed     []ref
-	removedPods []podName
-	digesters   []*digester // idle
+	mu            sync.Mutex
+	pods          [][]Pod
+	podCount      int
+	others        []Entry
+	kept          []Entry
+	warnings      []manifest.Warning
+	objectFaults  []objectFault
+	faultyObjects int
+	removed       []ref
+	removedPods   []podName
+	digesters     []*digester // idle
 }
 
 // An Entry is an object with where it came from.
@@ -151,7 +153,7 @@ func (in *Intake) Add(o manifest.Object, copies []Copy) {
 	if len(copies) > 0 {
 		in.store.Blame(o, []manifest.Fault{{Field: "copies", Problem: "are allowed only on a pod"}})
 	}
-	if !in.store.accepts(o, in.store.Note) {
+	if in.blame(o, check(o, in.store.Note), nil) {
 		return
 	}
 	if in.store.keep {
@@ -163,17 +165,17 @@ func (in *Intake) Add(o manifest.Object, copies []Copy) {
 	in.others = append(in.others, newEntry(o, in.layer))
 }
 
-// accepts validates an object other than a pod.
-func (f *Findings) accepts(o manifest.Object, warn func(manifest.Warning)) bool {
+// check validates an object other than a pod.
+func check(o manifest.Object, warn func(manifest.Warning)) []manifest.Fault {
 	faults, warnings := validate.Object(o.Value)
-	if f.Blame(o, faults) {
-		return false
+	if len(faults) > 0 {
+		return faults
 	}
 	for _, w := range warnings {
 		about := manifest.Describe(o.Value)
 		warn(manifest.Warning{Code: w.Code, Message: about + ": " + w.Message, About: about})
 	}
-	return true
+	return nil
 }
 
 func (in *Intake) addPod(origin manifest.Origin, whole *corev1.Pod, copies []Copy) {
@@ -186,7 +188,7 @@ func (in *Intake) addPod(origin manifest.Origin, whole *corev1.Pod, copies []Cop
 		faults = append(faults, manifest.Fault{Field: "metadata.name",
 			Problem: "is missing; a plan needs it to name the pod, so generateName will not do"})
 	}
-	if in.store.Blame(manifest.Object{Origin: origin, Value: whole}, faults) {
+	if in.blame(manifest.Object{Origin: origin, Value: whole}, faults, copies) {
 		return
 	}
 	if found := (podWarnings{append(warnings, p.Spec.warnings...), takesByDevices(&p, &whole.Status)}); len(found.pending) > 0 || found.devices {

@@ -57,7 +57,7 @@ func All(in *Input) []classes.Rule {
 		nodeName(),
 		capacityChecks(),
 		selection.rule(),
-		hostPorts(),
+		hostPorts(in),
 		volumeTopology(claims),
 		capacity.rule(),
 		localVolumes(claims, capacity),
@@ -85,7 +85,7 @@ func All(in *Input) []classes.Rule {
 // placedShapes yields the shapes of the pods that may need a place.
 func (in *Input) placedShapes() iter.Seq[*workload.Shape] {
 	return func(yield func(*workload.Shape) bool) {
-		for _, s := range in.Pods.Shapes {
+		for _, s := range in.Pods.Unsettled() {
 			if s.Placed && !yield(s) {
 				return
 			}
@@ -96,10 +96,20 @@ func (in *Input) placedShapes() iter.Seq[*workload.Shape] {
 // shapesWith says which shapes have some trait. If no pod to be placed has it, it is of no account in the others either.
 func (in *Input) shapesWith(trait func(*workload.Shape) bool) []bool {
 	has := make([]bool, len(in.Pods.Shapes))
-	if slices.ContainsFunc(in.Pods.Shapes, func(s *workload.Shape) bool { return s.Placed && trait(s) }) {
+	if slices.ContainsFunc(in.Pods.Unsettled(), func(s *workload.Shape) bool { return s.Placed && trait(s) }) {
 		for i, s := range in.Pods.Shapes {
 			has[i] = trait(s)
 		}
 	}
 	return has
+}
+
+// allShapesIf is the Among of a rule that running pods matter to only once some pod to be placed has asked for something.
+func (in *Input) allShapesIf(asked func() bool) func() []*workload.Shape {
+	return func() []*workload.Shape {
+		if asked() {
+			return in.Pods.Shapes
+		}
+		return nil
+	}
 }

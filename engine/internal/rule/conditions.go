@@ -18,8 +18,11 @@ func nodeConditions(in *Input) classes.Rule {
 	return classes.Rule{
 		Prepare: func(x *sites.Index, _ int) {
 			pressure := func(checked bool, condition corev1.NodeConditionType) *model.Screen {
+				if !checked {
+					return nil
+				}
 				return x.Barring(model.Pressure, "avoids nodes with the condition "+string(condition), func(h *hosts.Host) bool {
-					return checked && h.Has(condition, corev1.ConditionTrue)
+					return h.Has(condition, corev1.ConditionTrue)
 				})
 			}
 			memory = pressure(in.MemoryPressure, corev1.NodeMemoryPressure)

@@ -42,16 +42,14 @@ func gangs(in *Input) classes.Rule {
 		podGroups: intake.Keyed(in.Objects, func(g *manifest.PodGroup) string { return g.APIGroup + "/" + intake.Key(g.Namespace, g.Name) }),
 		workloads: intake.Keyed(in.Objects, func(w *manifest.Workload) string { return intake.Key(w.Namespace, w.Name) }),
 	}
-	for _, s := range in.Pods.Shapes {
-		if s.Placed || in.Pods.Disrupting {
-			c.gangOf(s.Likeness)
-		}
-	}
-	if len(c.byName) == 0 {
+	if !in.Pods.Disrupting && !slices.ContainsFunc(in.Pods.Unsettled(), func(s *workload.Shape) bool { return s.Placed && c.gangOf(s.Likeness) != nil }) {
 		return classes.Rule{}
 	}
 	for _, s := range in.Pods.Shapes { // any member may state the minimum
 		c.gangOf(s.Likeness)
+	}
+	if len(c.byName) == 0 {
+		return classes.Rule{}
 	}
 	c.countPresent()
 	return classes.Rule{Ask: c.ask, Budgets: c.budgets, Pin: c.pin}

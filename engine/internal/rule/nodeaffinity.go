@@ -32,7 +32,7 @@ type nodeDemands struct {
 
 func newNodeAffinity(in *Input) *nodeAffinity {
 	n := &nodeAffinity{byRules: map[*corev1.PodSpec]*nodeDemands{}}
-	for _, s := range in.Pods.Shapes {
+	for _, s := range in.Pods.Unsettled() {
 		if !s.Placed && !s.Daemonic || n.byRules[s.Rules] != nil {
 			continue
 		}

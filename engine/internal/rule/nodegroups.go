@@ -6,6 +6,7 @@ import (
 
 	"github.com/stowage-project/stowage/engine/internal/compile/classes"
 	"github.com/stowage-project/stowage/engine/internal/compile/sites"
+	"github.com/stowage-project/stowage/engine/internal/compile/workload"
 	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/manifest"
 	"github.com/stowage-project/stowage/engine/internal/model"
@@ -63,7 +64,7 @@ type anyZone struct {
 // zoneSpans must come after every rule that screens, guards or counts.
 func zoneSpans() classes.Rule {
 	z := &anyZone{guarded: map[int]model.Reason{}}
-	return classes.Rule{Prepare: z.prepare, Ask: z.noteGuards, Bring: z.screen}
+	return classes.Rule{Prepare: z.prepare, Ask: z.noteGuards, Bring: z.screen, Among: func() []*workload.Shape { return nil }}
 }
 
 func (z *anyZone) prepare(x *sites.Index, _ int) {

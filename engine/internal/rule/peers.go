@@ -16,12 +16,13 @@ import (
 
 // peers knows which pods each selector picks, and has them counted. The rules between pods share it.
 type peers struct {
-	in         *Input
-	index      match.Index
-	selectors  map[string]int
-	matches    [][]int // by shape; nil until every rule has added its selectors
-	tallies    map[tallyKey]int
-	bySelector map[int][]tallyKey
+	in              *Input
+	index           match.Index
+	selectors       map[string]int
+	matches         map[*workload.Shape][]int
+	namespaceLabels func(name string) map[string]string
+	tallies         map[tallyKey]int
+	bySelector      map[int][]tallyKey
 }
 
 // A term is one affinity term or spread constraint.
@@ -39,12 +40,45 @@ type tallyKey struct {
 }
 
 func newPeers(in *Input) *peers {
-	return &peers{in: in, selectors: map[string]int{}, tallies: map[tallyKey]int{}, bySelector: map[int][]tallyKey{}}
+	namespaces, labelsOf := intake.Keyed(in.Objects, (*corev1.Namespace).GetName), map[string]map[string]string{}
+	return &peers{
+		in: in, selectors: map[string]int{}, matches: map[*workload.Shape][]int{}, tallies: map[tallyKey]int{}, bySelector: map[int][]tallyKey{},
+		namespaceLabels: func(name string) map[string]string {
+			if labelsOf[name] == nil {
+				labelsOf[name] = value.Overlaid(value.Of(namespaces[name]).Labels, map[string]string{corev1.LabelMetadataName: name})
+			}
+			return labelsOf[name]
+		},
+	}
+}
+
+var byLabel = &workload.ShapeIndex[[2]string]{Keys: func(s *workload.Shape) (labels [][2]string) {
+	for key, value := range s.Labels.Values {
+		labels = append(labels, [2]string{key, value})
+	}
+	return labels
+}}
+
+// counted returns the shapes that the selector of some tally may pick.
+func (p *peers) counted() (shapes []*workload.Shape) {
+	seen := map[[2]string]bool{}
+	for selector := range p.bySelector {
+		labels, narrowed := p.index.FiledUnder(selector)
+		if !narrowed {
+			return p.in.Pods.Shapes
+		}
+		for _, label := range labels {
+			if !seen[label] {
+				seen[label], shapes = true, append(shapes, byLabel.Find(p.in.Pods, label)...)
+			}
+		}
+	}
+	return shapes
 }
 
 // rule has each pod join the tallies that select it.
 func (p *peers) rule() classes.Rule {
-	return classes.Rule{Bring: func(_ *sites.Index, d *classes.Draft) {
+	return classes.Rule{Among: p.counted, Bring: func(_ *sites.Index, d *classes.Draft) {
 		for _, selector := range p.selecting(d.Shape) {
 			for _, key := range p.bySelector[selector] {
 				if !key.live || !d.Shape.Terminating {
@@ -76,22 +110,14 @@ func (p *peers) preferred(s *workload.Shape, given []corev1.WeightedPodAffinityT
 	return terms
 }
 
-// selecting returns the selectors that pick a shape's pods.
+// selecting returns the selectors that pick a shape's pods. Every rule must have added its own by then.
 func (p *peers) selecting(s *workload.Shape) []int {
-	if p.matches == nil {
-		namespaces, labelsOf := intake.Keyed(p.in.Objects, (*corev1.Namespace).GetName), map[string]map[string]string{}
-		namespaceLabels := func(name string) map[string]string {
-			if labelsOf[name] == nil {
-				labelsOf[name] = value.Overlaid(value.Of(namespaces[name]).Labels, map[string]string{corev1.LabelMetadataName: name})
-			}
-			return labelsOf[name]
-		}
-		p.matches = make([][]int, len(p.in.Pods.Shapes))
-		for i, shape := range p.in.Pods.Shapes {
-			p.matches[i] = p.index.Match(shape.Namespace, shape.Labels.Values, namespaceLabels)
-		}
+	found, known := p.matches[s]
+	if !known && p.index.Covers(s.Namespace) {
+		found = p.index.Match(s.Namespace, s.Labels.Values, p.namespaceLabels)
+		p.matches[s] = found
 	}
-	return p.matches[s.Index]
+	return found
 }
 
 // guard returns a guard on the pods that a term selects, counted on some sites.

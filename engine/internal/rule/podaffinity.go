@@ -10,7 +10,7 @@ import (
 
 // podAffinity keeps a pod to the domains that have the pods it seeks.
 func podAffinity(p *peers) classes.Rule {
-	terms := make([][]term, len(p.in.Pods.Shapes))
+	terms := map[int][]term{} // by shape
 	for s := range p.in.placedShapes() {
 		affinity := value.Of(value.Of(s.Rules.Affinity).PodAffinity)
 		// The required terms share one selector, for the pods that match them all.

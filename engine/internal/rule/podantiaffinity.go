@@ -14,7 +14,8 @@ import (
 // antiAffinity keeps a pod from the domains that have pods which it shuns, or which shun it.
 type antiAffinity struct {
 	*peers
-	terms      [][]term // by shape
+	holders    []*workload.Shape
+	terms      map[int][]term // by shape
 	repulsions map[term]*repulsion
 	repelling  map[int][]*repulsion // by selector
 }
@@ -26,21 +27,25 @@ type repulsion struct {
 	foreign bool // some holder is not among the pods that it selects
 }
 
+var byAntiAffinity = &workload.ShapeIndex[bool]{Keys: func(s *workload.Shape) []bool {
+	return []bool{value.Of(s.Rules.Affinity).PodAntiAffinity != nil}
+}}
+
 func podAntiAffinity(p *peers) classes.Rule {
-	a := &antiAffinity{p, make([][]term, len(p.in.Pods.Shapes)), map[term]*repulsion{}, map[int][]*repulsion{}}
-	for i, s := range p.in.Pods.Shapes {
-		given := value.Of(value.Of(s.Rules.Affinity).PodAntiAffinity)
+	a := &antiAffinity{p, byAntiAffinity.Find(p.in.Pods, true), map[int][]term{}, map[term]*repulsion{}, map[int][]*repulsion{}}
+	for _, s := range a.holders {
+		i, given := s.Index, value.Of(value.Of(s.Rules.Affinity).PodAntiAffinity)
 		for _, t := range given.RequiredDuringSchedulingIgnoredDuringExecution {
 			a.terms[i] = append(a.terms[i], p.affinityTerm(s, &t, 0))
 		}
 		a.terms[i] = append(a.terms[i], p.preferred(s, given.PreferredDuringSchedulingIgnoredDuringExecution)...)
 	}
-	return classes.Rule{Prepare: a.findHolders, Ask: a.ask, Bring: a.bring}
+	return classes.Rule{Prepare: a.findHolders, Ask: a.ask, Bring: a.bring, Among: func() []*workload.Shape { return a.holders }}
 }
 
 func (a *antiAffinity) findHolders(*sites.Index, int) {
-	for i, s := range a.in.Pods.Shapes {
-		for _, t := range a.terms[i] {
+	for _, s := range a.holders {
+		for _, t := range a.terms[s.Index] {
 			r := a.repulsions[t]
 			if r == nil {
 				r = &repulsion{term: t, tally: model.None}

@@ -42,7 +42,9 @@ func newPolicies(in *Input) *policies {
 	return c
 }
 
-func (c *policies) rule() classes.Rule { return classes.Rule{Ask: c.ask, Bring: c.bring} }
+func (c *policies) rule() classes.Rule {
+	return classes.Rule{Ask: c.ask, Bring: c.bring, Among: c.in.allShapesIf(func() bool { return len(c.tallies) > 0 })}
+}
 
 func (c *policies) of(d *classes.Draft) *membership {
 	if !c.applies[d.Shape.Index] {

@@ -43,9 +43,10 @@ type heldPort struct {
 	clashes []model.Token // its own among them
 }
 
-func hostPorts() classes.Rule {
+func hostPorts(in *Input) classes.Rule {
 	p := &ports{byNumber: map[int32][]*heldPort{}, needIDs: map[string]int{}}
-	return classes.Rule{Ask: p.ask, Bring: p.bring, Rule: constraint.Rule{
+	among := in.allShapesIf(func() bool { return len(p.byNumber) > 0 })
+	return classes.Rule{Ask: p.ask, Bring: p.bring, Among: among, Rule: constraint.Rule{
 		Check: p.check, Word: p.word, ByTokens: true, SameOnTwins: true, Exhaustive: true,
 		Cap: func(need int) (model.Token, int) { return p.needs[need][0].token, 1 },
 	}}

@@ -37,6 +37,7 @@ func sharedClaims(c *claims) classes.Rule {
 				d.Join(g.Tally)
 			}
 		},
+		Among: c.in.allShapesIf(func() bool { return len(tallies) > 0 }),
 		Bring: func(_ *sites.Index, d *classes.Draft) {
 			for _, use := range c.mountedBy(d) {
 				if tally, known := tallies[use]; known && isExclusive(use) {

@@ -18,7 +18,7 @@ type spreadTerm struct {
 
 // topologySpread keeps the domains' counts of like pods within a skew of each other.
 func topologySpread(p *peers, selection *nodeAffinity, tolerance *taints) classes.Rule {
-	terms := make([][]spreadTerm, len(p.in.Pods.Shapes))
+	terms := map[int][]spreadTerm{} // by shape
 	for s := range p.in.placedShapes() {
 		for i := range s.Rules.TopologySpreadConstraints {
 			given, weight := &s.Rules.TopologySpreadConstraints[i], 0

@@ -8,6 +8,7 @@ package search
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
 	"github.com/stowage-project/stowage/engine/internal/model"
@@ -55,7 +56,16 @@ type Outcome struct {
 func Solve(ctx context.Context, rules *constraint.Rules, pending [][]model.Pod, options Options) Outcome {
 	p := work.NewPlanner(ctx, constraint.NewState(rules))
 	withdrawHopeless(p, options.Preempt)
-	base := p.Fork()
+	// A copy takes as long as there are nodes, and a few pods that fit them need none.
+	left, first := slices.Clone(p.State.Left), *p
+	base := sync.OnceValue(func() *work.Planner {
+		s := constraint.NewState(rules)
+		for _, c := range s.Classes {
+			s.Want(c, left[c.ID]-s.Left[c.ID])
+		}
+		s.Commit()
+		return first.On(s)
+	})
 	l := &ladder{planner: p, options: options, base: base, pods: p.State.Unplaced(), bounds: bound.NewTracker(ctx, base, options.Preempt)}
 	defer l.bounds.Wait()
 	relax.LearnPrices(p)
@@ -64,7 +74,7 @@ func Solve(ctx context.Context, rules *constraint.Rules, pending [][]model.Pod, 
 		l.proven = false
 	}
 	if options.Unsteered && !p.Expired() {
-		unsteered.Replan(p, base.State)
+		unsteered.Replan(p, base().State)
 		l.proven = false
 	}
 	least := l.lowerBound()
@@ -115,7 +125,7 @@ func withdrawHopeless(p *work.Planner, evicting bool) {
 type ladder struct {
 	planner    *work.Planner
 	options    Options
-	base       *work.Planner // with nothing planned
+	base       func() *work.Planner // with nothing planned
 	pods       int
 	bounds     *bound.Tracker
 	proven     bool             // no plan is better
@@ -124,7 +134,7 @@ type ladder struct {
 
 func (l *ladder) climb() {
 	p := l.planner
-	l.strategies = place.Build(p, place.Strategies)
+	l.strategies = place.Build(p, l.base, place.Strategies)
 	if l.gap() > tuning.FastRepackGap {
 		improve.Repack(p, tuning.FastRepackSteps, work.NewRandom(tuning.FastSeed))
 	}
@@ -183,7 +193,8 @@ func (l *ladder) finish(exactSteps int) {
 		exactSteps *= tuning.FewPodsFactor
 	}
 	if l.pods <= tuning.MostExactPods && !l.proven && !l.planner.Expired() {
-		l.proven = exact.Solve(l.planner, l.base.State, exactSteps)
+		s := l.planner.State
+		l.proven = s.Unplaced() == 0 && s.Score().GivenUp == 0 && s.Score().Machines == 0 || exact.Solve(l.planner, l.base().State, exactSteps)
 	}
 	improve.Polish(l.planner)
 }
@@ -197,9 +208,9 @@ func (l *ladder) rebuild(tactics work.Tactics) {
 	if p.State.Unplaced() == 0 && len(improve.PoolsInUse(p.State)) > tuning.FewPools {
 		return // it would have to do as well in every one of them
 	}
-	q := l.base.Fork()
+	q := l.base().Fork()
 	q.Tactics = tactics
-	place.Build(q, l.strategies)
+	place.Build(q, l.base, l.strategies)
 	q.State.Commit()
 	p.Adopt(q)
 }

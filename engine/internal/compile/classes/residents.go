@@ -49,6 +49,21 @@ func (f *Formed) RunningClass(p workload.Pod) *model.Class {
 
 func matters(p *model.Profile) bool { return len(p.Counts)+len(p.Holds) > 0 }
 
+// telltale returns the shapes whose running pods may matter.
+func (f *Formed) telltale() (shapes []*workload.Shape) {
+	for i := range f.Rules {
+		switch rule := &f.Rules[i]; {
+		case rule.Bring == nil:
+		case rule.Among == nil:
+			return f.pods.Shapes
+		default:
+			shapes = append(shapes, rule.Among()...)
+		}
+	}
+	slices.SortFunc(shapes, func(a, b *workload.Shape) int { return a.Index - b.Index })
+	return slices.Compact(shapes)
+}
+
 // settleResidents lists on each site the pods that matter for more than their size.
 func (f *Formed) settleResidents() {
 	sites := f.Index.Problem.Sites
@@ -67,7 +82,7 @@ func (f *Formed) settleResidents() {
 			sites[site].Residents = append(sites[site].Residents, &model.Profile{Index: model.None, Gang: model.None, Counts: sticky})
 		}
 	}
-	for _, shape := range f.pods.Shapes {
+	for _, shape := range f.telltale() {
 		for site, i := range f.pods.RunningOf(shape) {
 			profile, shared := f.runningProfile(f.pods.Running[site][i].Pod)
 			if matters(profile) {

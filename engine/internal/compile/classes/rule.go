@@ -26,6 +26,9 @@ type Rule struct {
 	// is called for running pods too, once all candidates have been asked for. A rule that looks at a
 	// candidate itself here must have done so in Ask.
 	Bring func(x *sites.Index, d *Draft)
+	// Among, which is called after all Ask, promises that Bring adds nothing for a running pod unless it has one of
+	// these shapes. It spares a call about a few pods from going through a whole cluster.
+	Among func() []*workload.Shape
 	// DaemonSites returns where the rule lets a DaemonSet's pods run.
 	DaemonSites func(x *sites.Index, d *workload.Daemon) model.Set
 

@@ -56,7 +56,7 @@ type Demand struct {
 func Read(objects *intake.Inventory, offered *catalogue.Catalogue, cluster *hosts.Cluster, pods *workload.Pods, findings *intake.Findings) *Demand {
 	d := &Demand{cluster: cluster, classes: intake.Keyed(objects, (*resourcev1.DeviceClass).GetName), extended: map[corev1.ResourceName]string{}}
 	d.readExtended(pods)
-	if len(d.extended) == 0 && !slices.ContainsFunc(pods.Shapes, func(s *workload.Shape) bool { return s.Placed && len(s.Rules.ResourceClaims) > 0 }) {
+	if len(d.extended) == 0 && !slices.ContainsFunc(pods.Unsettled(), func(s *workload.Shape) bool { return s.Placed && len(s.Rules.ResourceClaims) > 0 }) {
 		return nil
 	}
 	d.claims = intake.Keyed(objects, claimKey)

@@ -94,6 +94,7 @@ func (s PodSelector) Key() string {
 type Index struct {
 	selectors  []PodSelector
 	byLabel    map[[2]string][]int // each selector under the labels of one In requirement
+	under      []*Requirement      // by selector: that one, or nil
 	keys       []string            // of byLabel
 	rest       []int
 	namespaces map[string]bool
@@ -119,7 +120,7 @@ func (x *Index) Add(s PodSelector) int {
 			best = &s[0].labels[i]
 		}
 	}
-	switch {
+	switch x.under = append(x.under, best); {
 	case best != nil:
 		if !slices.Contains(x.keys, best.Key) {
 			x.keys = append(x.keys, best.Key)
@@ -135,6 +136,17 @@ func (x *Index) Add(s PodSelector) int {
 
 func (x *Index) filed(r Requirement) int {
 	return len(x.byLabel[[2]string{r.Key, r.Values[0]}])
+}
+
+// FiledUnder returns labels of which a pod must have one for a selector to match it, if there are such.
+func (x *Index) FiledUnder(id int) (labels [][2]string, narrowed bool) {
+	if x.under[id] == nil {
+		return nil, x.selectors[id][0].none
+	}
+	for _, value := range x.under[id].Values {
+		labels = append(labels, [2]string{x.under[id].Key, value})
+	}
+	return labels, true
 }
 
 // Covers reports whether any selector could match a pod of the namespace.

@@ -50,13 +50,18 @@ func (x *Index) KeyScreen(reason model.Reason, key, purpose string) *model.Scree
 	return col.needed[reason]
 }
 
-// Barring returns a screen that the given hosts fail, or nil if there are none.
+// Barring returns a screen that the given hosts fail, or nil if there are none. Which they are must follow from the text.
 func (x *Index) Barring(reason model.Reason, text string, barred func(*hosts.Host) bool) *model.Screen {
-	if !slices.ContainsFunc(x.Hosts, barred) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	passing, known := x.unbarred[text]
+	if !known && slices.ContainsFunc(x.Hosts, barred) {
+		passing = model.SetOf(len(x.Problem.Sites), func(site int) bool { return site >= len(x.Hosts) || !barred(x.Hosts[site]) })
+	}
+	if x.unbarred[text] = passing; passing == nil {
 		return nil
 	}
-	passes := func(site int) bool { return site >= len(x.Hosts) || !barred(x.Hosts[site]) }
-	return x.Screen(reason, model.SetOf(len(x.Problem.Sites), passes), text)
+	return x.Screen(reason, passing, text)
 }
 
 // Passing returns the sites that pass every screen.

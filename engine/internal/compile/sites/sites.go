@@ -44,8 +44,9 @@ type layout struct {
 	blank   *model.Problem
 	all     model.Set
 
-	mu      sync.Mutex
-	columns map[string]*column
+	mu       sync.Mutex
+	columns  map[string]*column
+	unbarred map[string]model.Set // by the text of the screen
 }
 
 // Build gives each host and offer its price, and its size in the given resources.
@@ -71,13 +72,9 @@ func Build(
 	}
 	if x.sharesModels {
 		x.Problem = new(*l.blank)
-		x.Problem.Sites = slices.Clone(l.blank.Sites)
+		x.Problem.Sites, x.Problem.Nodes = slices.Clone(l.blank.Sites), slices.Clone(l.blank.Nodes)
 	}
 	p := x.Problem
-	p.Nodes = make([]model.Node, len(l.Hosts))
-	for i, h := range l.Hosts {
-		p.Nodes[i].Starting, p.Nodes[i].Down = h.Starting, h.Down
-	}
 	x.None, x.All = x.Intern(model.NewSet(len(p.Sites))), x.Intern(l.all)
 	p.Zone = x.Label(corev1.LabelTopologyZone)
 	return x
@@ -86,8 +83,8 @@ func Build(
 func layOut(offered *catalogue.Catalogue, cluster *hosts.Machines, offers []catalogue.Offer, resources []string, findings *intake.Findings) *layout {
 	sites := len(cluster.Hosts) + len(offers)
 	x := &layout{
-		Hosts: cluster.Hosts, Offers: offers, Pools: offered.Pools, offered: offered, columns: map[string]*column{},
-		blank: &model.Problem{Resources: resources, PriceScale: priceScale(offered, offers, cluster), Sites: make([]model.Site, sites)},
+		Hosts: cluster.Hosts, Offers: offers, Pools: offered.Pools, offered: offered, columns: map[string]*column{}, unbarred: map[string]model.Set{},
+		blank: &model.Problem{Resources: resources, PriceScale: priceScale(offered, offers, cluster), Sites: make([]model.Site, sites), Nodes: make([]model.Node, len(cluster.Hosts))},
 		all:   model.SetOf(sites, func(int) bool { return true }),
 	}
 	x.buildPools(offered, len(cluster.Lost) > 0, findings)
@@ -205,7 +202,7 @@ func (x *layout) buildNodes(offered *catalogue.Catalogue) {
 		if price, known := offered.PriceOf(h.Name, h.Labels); known {
 			site.Price = x.price(price)
 		}
-		x.blank.Sites[i] = site
+		x.blank.Sites[i], x.blank.Nodes[i] = site, model.Node{Starting: h.Starting, Down: h.Down}
 	}
 }
 

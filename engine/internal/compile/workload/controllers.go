@@ -60,9 +60,9 @@ func (k ownerKey) matches(reference string) bool {
 func (ctl *controller) object() ownerKey { return ownerKey{ctl.namespace, ctl.kind, ctl.meta.Name} }
 
 // controllersOf returns none for an object that makes no pods.
-func controllersOf(e intake.Entry, options Options) (all []*controller) {
+func controllersOf(e *intake.Entry, cronJobs bool) (all []*controller) {
 	add := func(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec, selector *metav1.LabelSelector) *controller {
-		ctl := &controller{Entry: e, meta: meta, template: template, selector: selector, replicas: intake.StatedReplicas(e.Value)}
+		ctl := &controller{Entry: *e, meta: meta, template: template, selector: selector, replicas: intake.StatedReplicas(e.Value)}
 		ctl.ownerKey, all = ownerKey{intake.NamespaceOr(meta.Namespace), reflect.TypeOf(e.Value).Elem().Name(), meta.Name}, append(all, ctl)
 		return ctl
 	}
@@ -78,7 +78,7 @@ func controllersOf(e intake.Entry, options Options) (all []*controller) {
 	case *batchv1.Job:
 		add(&o.ObjectMeta, &o.Spec.Template, cmp.Or(o.Spec.Selector, &metav1.LabelSelector{MatchLabels: map[string]string{legacyJobNameLabel: o.Name}}))
 	case *manifest.Operated:
-		for i := 0; i < len(o.Sets) && (o.Kind != manifest.CronJobKind || options.CronJobs); i++ {
+		for i := 0; i < len(o.Sets) && (o.Kind != manifest.CronJobKind || cronJobs); i++ {
 			set := &o.Sets[i]
 			ctl := add(&o.Meta, &set.Template, set.Selector)
 			ctl.kind, ctl.name, ctl.replicas, ctl.set = o.Kind, set.Name, set.Replicas, set

@@ -30,10 +30,7 @@ func (c *gatherer) gatherDaemons() {
 			c.Daemons = append(c.Daemons, daemons[ctl])
 		}
 	}
-	for shape := range c.shapesThatRun() {
-		if len(daemons) == 0 {
-			break
-		}
+	for _, shape := range c.runningIn(func(ctl *controller) bool { return daemons[ctl] != nil }) {
 		if d := daemons[c.owners.ofLike(shape.Likeness)]; d != nil {
 			for site := range c.RunningOf(shape) {
 				d.Served = append(d.Served, site)

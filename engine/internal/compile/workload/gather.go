@@ -66,7 +66,6 @@ type gatherer struct {
 	boundTo               map[*intake.Pod]string // injected pods whose template names a node
 	sizes, runningSizes   recent[sizeKey, Size]
 	shapes, runningShapes recent[Likeness, Shape]
-	population            population
 	lastHost              *hosts.Host
 	quotasRead            bool
 }
@@ -74,7 +73,7 @@ type gatherer struct {
 // newDescriber returns a gatherer that can only put pods on hosts, and expects about so many.
 func newDescriber(objects *intake.Inventory, cluster *hosts.Cluster, pods int) *gatherer {
 	return &gatherer{
-		Pods:    &Pods{Running: make([][]Running, len(cluster.Hosts)), sharing: make([]sharing, len(cluster.Hosts)), settled: &settlement{loads: map[string][]int64{}}},
+		Pods:    &Pods{Running: make([][]Running, len(cluster.Hosts)), sharing: make([]sharing, len(cluster.Hosts)), settled: new(settlement)},
 		objects: objects, cluster: cluster,
 		runtimes: intake.Keyed(objects, (*nodev1.RuntimeClass).GetName), priorities: intake.All[schedulingv1.PriorityClass](objects),
 		runningSizes: newRecent[sizeKey, Size](pods), runningShapes: newRecent[Likeness, Shape](pods),
@@ -95,16 +94,15 @@ func newGatherer(objects *intake.Inventory, cluster *hosts.Cluster, options Opti
 
 // Gather finds the pods of a problem.
 func Gather(objects *intake.Inventory, cluster *hosts.Cluster, options Options, findings *intake.Findings) *Pods {
-	settled := intake.RememberPods(objects, cluster.Machines, func(objects *intake.Inventory, table *intake.Table) *settlement {
-		return settle(objects, table, cluster)
+	settled, changes := intake.RememberPods(objects, cluster.Machines, func(objects *intake.Inventory, before *settlement, changes intake.Changes) *settlement {
+		return settle(objects, cluster, before, changes)
 	})
-	gone, added := objects.Changes()
-	expected := len(settled.loose) + len(added)
+	expected := len(settled.loose) + len(changes.Added)
 	if options.Moving {
 		expected = objects.PodCount()
 	}
 	c := newGatherer(objects, cluster, options, expected, findings)
-	loose := c.beginWith(settled, gone, added)
+	loose := c.beginWith(settled, changes)
 	c.count(loose)
 	c.warnOfCronJobs()
 	c.listQuotas()

@@ -44,7 +44,7 @@ func printRules(s *Shape) string {
 func (c *gatherer) formGroups() {
 	ids, sizes, rules := map[groupKey]int{}, make([]string, len(c.Sizes)), make([]string, len(c.Shapes))
 	var last Pod
-	joinable := map[groupKey]bool{} // by owner and labels alone
+	namespaces, labelSets := map[string]bool{}, map[*intake.LabelSet]bool{} // of the groups with an owner, and of those without
 	join := func(p *Pod, opens bool) {
 		if p.Group = last.Group; p.Shape != last.Shape || p.Size != last.Size { // replicas come in runs
 			key := groupKey{owner: c.ownerOf(p.Pod)}
@@ -62,7 +62,11 @@ func (c *gatherer) formGroups() {
 			case p.Terminating, !known && !opens:
 				id = model.None
 			case !known:
-				id, ids[key], joinable[groupKey{owner: key.owner, labels: key.labels}] = len(c.Groups), len(c.Groups), true
+				if id, ids[key] = len(c.Groups), len(c.Groups); key.labels == nil {
+					namespaces[p.Namespace] = true
+				} else {
+					labelSets[key.labels] = true
+				}
 				c.Groups = append(c.Groups, Group{Namespace: p.Namespace, Name: cmp.Or(key.owner.name, p.Workload())})
 			}
 			p.Group = id
@@ -77,20 +81,25 @@ func (c *gatherer) formGroups() {
 			}
 		}
 	}
-	for shape := range c.shapesThatRun() {
-		key := groupKey{owner: c.ownerOf(&intake.Pod{Namespace: shape.Namespace, Labels: shape.Labels, Meta: shape.Meta})}
-		if key.owner.kind == "" {
-			key.labels = shape.Labels
-		}
-		if !joinable[key] {
-			continue
-		}
-		for site, i := range c.RunningOf(shape) {
-			r := &c.own(site, copied)[i]
-			if join(&r.Pod, false); r.Group != model.None {
-				c.Groups[r.Group].Replicas++
+	joinAll := func(shapes []*Shape, owned bool) {
+		for _, shape := range shapes {
+			owner := c.ownerOf(&intake.Pod{Namespace: shape.Namespace, Labels: shape.Labels, Meta: shape.Meta})
+			if _, known := ids[groupKey{owner: owner}]; owned != (owner.kind != "") || owned && !known {
+				continue
+			}
+			for site, i := range c.RunningOf(shape) {
+				r := &c.own(site, copied)[i]
+				if join(&r.Pod, false); r.Group != model.None {
+					c.Groups[r.Group].Replicas++
+				}
 			}
 		}
+	}
+	for namespace := range namespaces {
+		joinAll(byNamespace.Find(c.Pods, namespace), true)
+	}
+	for labels := range labelSets {
+		joinAll(byLabelSet.Find(c.Pods, labels), false)
 	}
 }
 

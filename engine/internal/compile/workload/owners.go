@@ -56,8 +56,8 @@ func newOwners(entries []intake.Entry, options Options) *owners {
 	o := &owners{byKey: map[ownerKey]*controller{}, objects: map[ownerKey][]*controller{}}
 	o.operated.found, o.adopting.found = map[labelled]*controller{}, map[labelled]*controller{}
 	var all []*controller
-	for _, e := range entries {
-		for _, ctl := range controllersOf(e, options) {
+	for i := range entries {
+		for _, ctl := range controllersOf(&entries[i], options.CronJobs) {
 			if all, o.byKey[ctl.ownerKey] = append(all, ctl), ctl; ctl.set != nil {
 				o.objects[ctl.object()] = append(o.objects[ctl.object()], ctl)
 				if ctl.set.Labels != nil {

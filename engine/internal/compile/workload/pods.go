@@ -35,10 +35,12 @@ type Pods struct {
 
 	Disrupting bool // running pods may be evicted or moved
 
-	owners    *owners
-	settled   *settlement
-	sharing   []sharing // by host
-	moreSeats [][]seat  // by shape, on the hosts that have changed; nil until they are found
+	owners     *owners
+	settled    *settlement
+	population population
+	filings    filings
+	sharing    []sharing // by host
+	moreSeats  [][]seat  // by shape, on the hosts that have changed; nil until they are found
 }
 
 // A Pod is a pod with what follows from the other objects.

@@ -8,6 +8,7 @@ import "math/bits"
 type recent[K comparable, V any] struct {
 	slots []recentSlot[K, V]
 	rest  map[K]*V
+	under *recent[K, V] // has further keys; may be nil
 }
 
 type recentSlot[K comparable, V any] struct {
@@ -17,18 +18,20 @@ type recentSlot[K comparable, V any] struct {
 
 func newRecent[K comparable, V any](pods int) recent[K, V] {
 	const mostSlots = 1 << 14
-	return recent[K, V]{make([]recentSlot[K, V], 1<<bits.Len(uint(min(pods, mostSlots-1)))), map[K]*V{}}
+	return recent[K, V]{slots: make([]recentSlot[K, V], 1<<bits.Len(uint(min(pods, mostSlots-1)))), rest: map[K]*V{}}
 }
 
 func (r *recent[K, V]) get(serial int, key K) *V {
-	if len(r.slots) == 0 {
-		return nil
+	for ; r != nil && len(r.slots) > 0; r = r.under {
+		switch slot := &r.slots[serial&(len(r.slots)-1)]; {
+		case slot.value == nil:
+		case slot.key == key:
+			return slot.value
+		case r.rest[key] != nil:
+			return r.rest[key]
+		}
 	}
-	switch slot := &r.slots[serial&(len(r.slots)-1)]; {
-	case slot.value == nil, slot.key == key:
-		return slot.value
-	}
-	return r.rest[key]
+	return nil
 }
 
 func (r *recent[K, V]) put(serial int, key K, value *V) {

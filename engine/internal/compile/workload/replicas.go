@@ -26,10 +26,10 @@ func (c *gatherer) count(loose []*intake.Pod) {
 			ctl.admit(p)
 		}
 	}
-	for shape, pods := range c.shapesThatRun() {
+	for _, shape := range c.runningIn(func(ctl *controller) bool { return ctl.kind != daemonSetKind }) {
 		if ctl := c.owners.ofLike(shape.Likeness); ctl != nil && ctl.kind != daemonSetKind {
 			ctl.shapes = append(ctl.shapes, shape)
-			ctl.countAlive(shape.Terminating, pods)
+			ctl.countAlive(shape.Terminating, int(c.population.ofShape[shape.Index]))
 		}
 	}
 	autoscalers := c.readAutoscalers()

@@ -88,7 +88,7 @@ func Apply(before, side *intake.Inventory, options Options) *intake.Inventory {
 		return gone[p] || deleted(was.of(p)) || ctl != nil && c.outdates(ctl, p)
 	})
 	return side.With(pods, slices.DeleteFunc(slices.Clone(side.Others()), func(e intake.Entry) bool {
-		children := controllersOf(e, options)
+		children := controllersOf(&e, options.CronJobs)
 		return e.Layer == intake.Base && len(children) == 1 && deleted(was.byKey[children[0].ownerKey])
 	}))
 }

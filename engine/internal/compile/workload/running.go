@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"sync"
@@ -24,21 +25,29 @@ type settlement struct {
 	byLikeness recent[Likeness, Shape]
 	bySize     recent[sizeKey, Size]
 
-	mu    sync.Mutex
-	loads map[string][]int64 // by resource and host
+	before  *settlement // that it is a change to, or nil
+	sharing []sharing   // with that
+
+	mu      sync.Mutex
+	loads   map[string][]int64 // by resource and host
+	filings filings
 }
 
 // A seat is a place in Pods.Running.
 type seat struct{ site, index int32 }
 
 // A population counts the running pods of each shape and size.
-type population struct{ ofShape, ofSize []int32 }
+type population struct {
+	ofShape, ofSize []int32
+	pods            int32
+}
 
 func (n *population) add(p Pod, pods int32) {
 	n.ofShape = append(n.ofShape, make([]int32, max(0, p.Shape.Index+1-len(n.ofShape)))...)
 	n.ofSize = append(n.ofSize, make([]int32, max(0, p.Size.Index+1-len(n.ofSize)))...)
 	n.ofShape[p.Shape.Index] += pods
 	n.ofSize[p.Size.Index] += pods
+	n.pods += pods
 }
 
 // A sharing says how far a host's list of running pods is still the settlement's.
@@ -50,18 +59,18 @@ const (
 	changed         // it may not
 )
 
-func settle(objects *intake.Inventory, table *intake.Table, cluster *hosts.Cluster) *settlement {
-	c := newDescriber(objects, cluster, len(table.Pods))
-	s := &settlement{loose: c.runSettled(table.Pods), loads: map[string][]int64{}}
+// settle returns the settlement that follows from some changes to another, which may be nil.
+func settle(objects *intake.Inventory, cluster *hosts.Cluster, before *settlement, changes intake.Changes) *settlement {
+	c := newDescriber(objects, cluster, len(changes.Added))
+	s := &settlement{loose: c.beginWith(cmp.Or(before, c.settled), changes), before: before, loads: map[string][]int64{}, sharing: c.sharing}
 	s.running, s.shapes, s.sizes, s.population, s.byLikeness, s.bySize = c.Running, c.Shapes, c.Sizes, c.population, c.runningShapes, c.runningSizes
-	all := make([]seat, len(table.Pods)-len(s.loose))
-	for _, pods := range s.population.ofShape {
-		s.seats, all = append(s.seats, all[:0:pods]), all[pods:]
-	}
-	for site, running := range s.running {
-		for i := range running {
-			at := running[i].Shape.Index
-			s.seats[at] = append(s.seats[at], seat{int32(site), int32(i)})
+	s.byLikeness.under, s.bySize.under = &c.settled.byLikeness, &c.settled.bySize
+	s.seats = make([][]seat, len(c.Shapes))
+	all := make([]seat, c.population.pods)
+	for i, shape := range c.Shapes {
+		s.seats[i], all = all[:0:c.population.ofShape[i]], all[c.population.ofShape[i]:]
+		for site, at := range c.RunningOf(shape) {
+			s.seats[i] = append(s.seats[i], seat{int32(site), int32(at)})
 		}
 	}
 	return s
@@ -90,20 +99,24 @@ func (c *gatherer) runSettled(pods []*intake.Pod) (loose []*intake.Pod) {
 	return loose
 }
 
-// beginWith takes the settlement of the inventory's table, and makes the changes to it. It returns the pods that are not settled.
-func (c *gatherer) beginWith(s *settlement, gone map[*intake.Pod]bool, added []*intake.Pod) []*intake.Pod {
-	c.settled, c.Running, c.Shapes, c.Sizes = s, slices.Clone(s.running), slices.Clone(s.shapes), slices.Clone(s.sizes)
-	c.population = population{slices.Clone(s.population.ofShape), slices.Clone(s.population.ofSize)}
-	for p := range gone {
+// beginWith takes a settlement, and makes some changes to it. It returns the pods that are not settled.
+func (c *gatherer) beginWith(s *settlement, changes intake.Changes) []*intake.Pod {
+	copy(c.Running, s.running)
+	c.settled, c.Shapes, c.Sizes = s, withRoom(s.shapes), slices.Clone(s.sizes)
+	c.population = population{slices.Clone(s.population.ofShape), slices.Clone(s.population.ofSize), s.population.pods}
+	for p := range changes.Gone {
 		if h := c.settledOn(p); h != nil {
 			at := slices.IndexFunc(c.Running[h.Site], func(r Running) bool { return r.Pod.Pod == p })
 			c.population.add(c.Running[h.Site][at].Pod, -1)
 			c.Running[h.Site] = slices.Delete(c.own(h.Site, changed), at, at+1)
 		}
 	}
-	loose := slices.DeleteFunc(slices.Clone(s.loose), func(p *intake.Pod) bool { return gone[p] })
-	return append(loose, c.runSettled(added)...)
+	loose := slices.DeleteFunc(slices.Clone(s.loose), func(p *intake.Pod) bool { return changes.Gone[p] })
+	return append(loose, c.runSettled(changes.Added)...)
 }
+
+// withRoom returns a copy to which a few candidates' shapes can be added.
+func withRoom(shapes []*Shape) []*Shape { return append(make([]*Shape, 0, len(shapes)+64), shapes...) }
 
 // own returns a host's running pods, for changing.
 func (p *Pods) own(site int, use sharing) []Running {
@@ -130,8 +143,8 @@ var (
 )
 
 func (c *gatherer) forgetTheGone() {
-	for i := range c.settled.shapes {
-		if c.population.ofShape[i] == 0 {
+	for i, pods := range c.population.ofShape[:len(c.settled.shapes)] {
+		if pods == 0 {
 			c.Shapes[i] = &Shape{Likeness: noLikeness, Index: i}
 		}
 	}
@@ -147,7 +160,9 @@ func (p *Pods) findSeats() {
 	if p.moreSeats != nil {
 		return
 	}
-	p.moreSeats = make([][]seat, len(p.Shapes))
+	if p.moreSeats = [][]seat{}; slices.Contains(p.sharing, changed) {
+		p.moreSeats = make([][]seat, len(p.Shapes))
+	}
 	for site, running := range p.Running {
 		for i := 0; p.sharing[site] == changed && i < len(running); i++ {
 			at := running[i].Shape.Index
@@ -175,17 +190,6 @@ func (p *Pods) RunningOf(s *Shape) iter.Seq2[int, int] {
 	}
 }
 
-// shapesThatRun yields the shapes that running pods have, and how many.
-func (c *gatherer) shapesThatRun() iter.Seq2[*Shape, int] {
-	return func(yield func(*Shape, int) bool) {
-		for i, pods := range c.population.ofShape {
-			if pods > 0 && !yield(c.Shapes[i], int(pods)) {
-				return
-			}
-		}
-	}
-}
-
 // Grouped reports whether any running pod of a host may be in a group.
 func (p *Pods) Grouped(site int) bool { return p.sharing[site] != shared }
 
@@ -194,26 +198,31 @@ const mostLoads = 16
 
 // Loads returns what the running pods of each host take of a resource, up to twice model.Huge.
 func (p *Pods) Loads(resource string) []int64 {
-	s := p.settled
+	return sumLoads(p.settled.loadsOf(resource), p.Running, p.sharing, len(p.Sizes), resource)
+}
+
+func (s *settlement) loadsOf(resource string) []int64 {
+	if s == nil || s.running == nil {
+		return nil
+	}
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	loads := s.loads[resource]
 	if loads == nil {
-		loads = make([]int64, len(p.Running))
-		sumLoads(loads, s.running, len(s.sizes), resource, func(int) bool { return true })
-		if len(s.loads) < mostLoads {
+		if loads = sumLoads(s.before.loadsOf(resource), s.running, s.sharing, len(s.sizes), resource); len(s.loads) < mostLoads {
 			s.loads[resource] = loads
 		}
 	}
-	s.mu.Unlock()
-	loads = slices.Clone(loads)
-	sumLoads(loads, p.Running, len(p.Sizes), resource, func(site int) bool { return p.sharing[site] == changed })
 	return loads
 }
 
-func sumLoads(loads []int64, running [][]Running, sizes int, resource string, wanted func(site int) bool) {
+// sumLoads works out anew the loads of the hosts that have changed.
+func sumLoads(before []int64, running [][]Running, sharing []sharing, sizes int, resource string) []int64 {
+	loads := make([]int64, len(running))
+	copy(loads, before)
 	amounts := make([]int64, sizes) // plus one, once known
 	for site, pods := range running {
-		if !wanted(site) {
+		if sharing[site] != changed {
 			continue
 		}
 		loads[site] = 0
@@ -225,4 +234,5 @@ func sumLoads(loads []int64, running [][]Running, sizes int, resource string, wa
 			loads[site] = min(2*model.Huge, loads[site]+amounts[size.Index]-1)
 		}
 	}
+	return loads
 }

@@ -15,7 +15,7 @@ import (
 // A Tracker keeps the bounds for the pods that a changing plan has placed.
 type Tracker struct {
 	ctx      context.Context
-	base     *work.Planner // with nothing planned
+	base     func() *work.Planner // with nothing planned
 	evicting bool
 
 	pods    []int   // by class: those that the bounds are for
@@ -24,13 +24,13 @@ type Tracker struct {
 }
 
 // NewTracker returns a tracker of plans that begin from the planner's state. The caller must Wait for it.
-func NewTracker(ctx context.Context, base *work.Planner, evicting bool) *Tracker {
+func NewTracker(ctx context.Context, base func() *work.Planner, evicting bool) *Tracker {
 	return &Tracker{ctx: ctx, base: base, evicting: evicting}
 }
 
 // follow brings the fluid bound up to date with the pods that have a place.
 func (t *Tracker) follow(plan *constraint.State) {
-	placed := slices.Clone(t.base.State.Left)
+	placed := slices.Clone(t.base().State.Left)
 	for id, left := range plan.Left {
 		placed[id] -= left
 	}
@@ -38,7 +38,7 @@ func (t *Tracker) follow(plan *constraint.State) {
 		return
 	}
 	t.pattern.Wait()
-	t.pods, t.known, t.pattern = placed, Fluid(t.base, placed, t.evicting), nil
+	t.pods, t.known, t.pattern = placed, Fluid(t.base(), placed, t.evicting), nil
 }
 
 // Gap returns the share of a plan's price that is above the fluid bound, or the pattern bound once that has been waited for.
@@ -54,7 +54,7 @@ func (t *Tracker) Gap(plan *constraint.State) float64 {
 func (t *Tracker) StartPattern(plan *constraint.State, budget int) {
 	t.follow(plan)
 	if t.pattern == nil && !t.evicting {
-		base, pods, prices := t.base.State.Clone(), t.pods, t.base.Index.UnitPrice
+		base, pods, prices := t.base().State.Clone(), t.pods, t.base().Index.UnitPrice
 		t.pattern = parallel.Start(func() float64 {
 			p := work.NewPlanner(t.ctx, base)
 			p.Index.UnitPrice = prices

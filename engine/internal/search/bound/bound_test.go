@@ -73,7 +73,7 @@ func TestNoPlanBeatsTheBound(t *testing.T) {
 				plan := search.Solve(t.Context(), p.Rules, p.Pods, search.Options{Effort: search.Default}).State
 				base := work.NewPlanner(t.Context(), constraint.NewState(p.Rules))
 				relax.LearnPrices(base)
-				bounds := bound.NewTracker(t.Context(), base, false)
+				bounds := bound.NewTracker(t.Context(), func() *work.Planner { return base }, false)
 				fluid := (1 - bounds.Gap(plan)) * float64(plan.Price())
 				bounds.StartPattern(plan, 1_000_000)
 				if least := bounds.Wait(); least > plan.Price() {

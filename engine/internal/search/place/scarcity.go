@@ -20,9 +20,9 @@ var Strategies = []Strategy{{}, {byLevel: true}, {loose: true}, {byLevel: true, 
 
 // Build makes a first plan for all pods left. When some get no place it tries the strategies given,
 // since then it matters who is served first, and may replace the planner's state. It returns the one
-// that did best, if any gained.
-func Build(p *work.Planner, strategies []Strategy) (best []Strategy) {
-	classes, base := p.Waiting(p.State.Classes), p.Fork()
+// that did best, if any gained. Base has the planner's state as it is now.
+func Build(p *work.Planner, base func() *work.Planner, strategies []Strategy) (best []Strategy) {
+	classes := p.Waiting(p.State.Classes)
 	Construct(p, classes)
 	Rescue(p, classes)
 	first := p.State
@@ -34,7 +34,7 @@ func Build(p *work.Planner, strategies []Strategy) (best []Strategy) {
 			strategy.byLevel && classes[0].Level == classes[len(classes)-1].Level {
 			continue
 		}
-		q := base.Fork()
+		q := p.On(base().State.Clone())
 		q.Tactics.Loose = strategy.loose
 		if strategy.byLevel {
 			constructByLevel(q, classes)

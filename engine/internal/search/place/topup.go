@@ -1,7 +1,7 @@
 package place
 
 import (
-	"cmp"
+	"container/heap"
 	"slices"
 
 	"github.com/stowage-project/stowage/engine/internal/constraint"
@@ -22,8 +22,8 @@ func TopUp(p *work.Planner, all []*lots.Lot, hosts []*constraint.Host) {
 	if classes == nil {
 		return
 	}
-	hosts = fillOrder(p, hosts, work.LeastRequest(classes))
-	if len(hosts) == 0 {
+	order := fillOrder(p, hosts, work.LeastRequest(classes))
+	if order.Len() == 0 {
 		return
 	}
 	f := newFiller(p, all, p.Index.Everywhere)
@@ -32,10 +32,9 @@ func TopUp(p *work.Planner, all []*lots.Lot, hosts []*constraint.Host) {
 		copy(g.Price, p.Index.UnitPrice)
 	}
 	urgent, untidy := forcingMachines(p, b), 0
-	for _, h := range hosts {
-		if b.Left == 0 || p.Expired() {
-			return
-		}
+	for order.Len() > 0 && b.Left > 0 && !p.Expired() {
+		h := hosts[order[0].at]
+		heap.Pop(&order)
 		if h.Open && h.Free.Holds(b.Smallest) && f.begin(h) {
 			lots.SortByNeed(urgent)
 			f.seatFirst(urgent)
@@ -49,43 +48,56 @@ func TopUp(p *work.Planner, all []*lots.Lot, hosts []*constraint.Host) {
 	}
 }
 
-// fillOrder returns the hosts that hold the smallest request: initialised nodes first, and of equals
-// the tightest, which leaves wide room for large pods.
-func fillOrder(p *work.Planner, hosts []*constraint.Host, smallest model.Vector) []*constraint.Host {
+// A ranking is a heap of hosts: initialised nodes first, and of equals the tightest, which leaves wide room for large pods.
+// A few pods need only the first few.
+type ranking []ranked
+
+type ranked struct {
+	at, id, stage, leaving int32
+	room                   float64
+}
+
+func (r ranking) Len() int      { return len(r) }
+func (r ranking) Swap(i, j int) { r[i], r[j] = r[j], r[i] }
+func (r *ranking) Push(any)     { panic("a ranking only shrinks") }
+func (r *ranking) Pop() any     { *r = (*r)[:len(*r)-1]; return nil }
+
+func (r ranking) Less(i, j int) bool {
+	switch a, b := &r[i], &r[j]; {
+	case a.stage != b.stage:
+		return a.stage < b.stage
+	case a.leaving != b.leaving:
+		return a.leaving < b.leaving
+	default:
+		return a.room < b.room || a.room == b.room && a.id < b.id
+	}
+}
+
+// fillOrder ranks the hosts that hold the smallest request.
+func fillOrder(p *work.Planner, hosts []*constraint.Host, smallest model.Vector) ranking {
 	const (
 		initialised = iota
 		starting
 		planned
 	)
-	type ranked struct {
-		host           *constraint.Host
-		stage, leaving int
-		room           float64
-	}
-	var order []ranked
-	for _, h := range hosts {
+	order := make(ranking, 0, len(hosts))
+	for at, h := range hosts {
 		if !h.Open || !h.Free.Holds(smallest) {
 			continue
 		}
-		r := ranked{host: h, stage: initialised, room: p.Index.SpareSize(h)}
+		r := ranked{at: int32(at), id: int32(h.ID), stage: initialised, room: p.Index.SpareSize(h)}
 		if !p.State.IsNode(h.ID) {
 			r.stage = planned
 		} else if p.State.Nodes[h.ID].Starting {
 			r.stage = starting
 		}
 		if h.ID < len(p.Tactics.Leaving) {
-			r.leaving = p.Tactics.Leaving[h.ID]
+			r.leaving = int32(p.Tactics.Leaving[h.ID])
 		}
 		order = append(order, r)
 	}
-	slices.SortFunc(order, func(a, b ranked) int {
-		return cmp.Or(a.stage-b.stage, a.leaving-b.leaving, cmp.Compare(a.room, b.room), a.host.ID-b.host.ID)
-	})
-	hosts = make([]*constraint.Host, len(order))
-	for i, r := range order {
-		hosts[i] = r.host
-	}
-	return hosts
+	heap.Init(&order)
+	return order
 }
 
 // forcingMachines returns the lots whose caps would force more machines to be launched than their pods

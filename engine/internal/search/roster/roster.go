@@ -149,9 +149,13 @@ func (r *Roster) fill(c *model.Class, vacancies []vacancy) {
 	}
 }
 
-// Compact returns a copy of the state, in which no machine is closed, and makes the roster that copy's.
+// Compact returns the state, or a copy of it, in which no machine is closed, and makes the roster that one's.
 // Further copies number their hosts alike.
 func (r *Roster) Compact(s *constraint.State) *constraint.State {
+	if !slices.ContainsFunc(s.Machines(), func(h *constraint.Host) bool { return !h.Open }) {
+		s.Commit()
+		return s
+	}
 	on := r.On[:len(s.Nodes)]
 	for _, h := range s.Machines() {
 		if h.Open {
