@@ -1,6 +1,6 @@
 // Package clients is the Go client of a stowage server.
 //
-// [NewRequest] builds a compact request from k8s.io/api values. A [Client] balances calls over
+// [NewRequest] builds a compact request from k8s.io/api values, and a [View] keeps later ones small. A [Client] balances calls over
 // replicas, tries again where that can help, and returns an answer whole or not at all. Its errors
 // carry a gRPC status.
 package clients
@@ -49,6 +49,7 @@ type Client struct {
 	solver      stowagev1.SolverServiceClient
 	whatIf      stowagev1.WhatIfServiceClient
 	maxAttempts int
+	lacked      lackedParts
 }
 
 // New returns a client, which connects when it is first used. The address is "host:port", where
@@ -76,8 +77,8 @@ func (c *Client) Close() error { return c.conn.Close() }
 // Solve places the request's pending pods. If ctx has a deadline, the server answers shortly before
 // it with the best plan so far.
 func (c *Client) Solve(ctx context.Context, req *stowagev1.SolveRequest) (*stowagev1.Plan, error) {
-	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.Plan, error) {
-		stream, err := c.solver.Solve(ctx, req)
+	return call(ctx, c, req, func(ctx context.Context, req *stowagev1.SolveRequest, opts ...grpc.CallOption) (*stowagev1.Plan, error) {
+		stream, err := c.solver.Solve(ctx, req, opts...)
 		if err != nil {
 			return nil, err
 		}
@@ -87,8 +88,8 @@ func (c *Client) Solve(ctx context.Context, req *stowagev1.SolveRequest) (*stowa
 
 // Consolidate finds the nodes to remove or replace.
 func (c *Client) Consolidate(ctx context.Context, req *stowagev1.ConsolidateRequest) (*stowagev1.Consolidation, error) {
-	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.Consolidation, error) {
-		stream, err := c.solver.Consolidate(ctx, req)
+	return call(ctx, c, req, func(ctx context.Context, req *stowagev1.ConsolidateRequest, opts ...grpc.CallOption) (*stowagev1.Consolidation, error) {
+		stream, err := c.solver.Consolidate(ctx, req, opts...)
 		if err != nil {
 			return nil, err
 		}
@@ -98,22 +99,22 @@ func (c *Client) Consolidate(ctx context.Context, req *stowagev1.ConsolidateRequ
 
 // Capacity counts how many more replicas of a workload fit.
 func (c *Client) Capacity(ctx context.Context, req *stowagev1.CapacityRequest) (*stowagev1.CapacityReport, error) {
-	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.CapacityReport, error) {
-		return c.solver.Capacity(ctx, req)
+	return call(ctx, c, req, func(ctx context.Context, req *stowagev1.CapacityRequest, opts ...grpc.CallOption) (*stowagev1.CapacityReport, error) {
+		return c.solver.Capacity(ctx, req, opts...)
 	})
 }
 
 // Explain gives the verdict of each provisioner and each group of like nodes on one pod.
 func (c *Client) Explain(ctx context.Context, req *stowagev1.ExplainRequest) (*stowagev1.Explanation, error) {
-	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.Explanation, error) {
-		return c.solver.Explain(ctx, req)
+	return call(ctx, c, req, func(ctx context.Context, req *stowagev1.ExplainRequest, opts ...grpc.CallOption) (*stowagev1.Explanation, error) {
+		return c.solver.Explain(ctx, req, opts...)
 	})
 }
 
 // Diff says what a change does to the cost and to pods' places, and plays its rollouts.
 func (c *Client) Diff(ctx context.Context, req *stowagev1.DiffRequest) (*stowagev1.DiffReport, error) {
-	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.DiffReport, error) {
-		stream, err := c.whatIf.Diff(ctx, req)
+	return call(ctx, c, req, func(ctx context.Context, req *stowagev1.DiffRequest, opts ...grpc.CallOption) (*stowagev1.DiffReport, error) {
+		stream, err := c.whatIf.Diff(ctx, req, opts...)
 		if err != nil {
 			return nil, err
 		}
@@ -123,13 +124,15 @@ func (c *Client) Diff(ctx context.Context, req *stowagev1.DiffRequest) (*stowage
 
 // Advise says which few node groups would run all pods cheapest.
 func (c *Client) Advise(ctx context.Context, req *stowagev1.AdviseRequest) (*stowagev1.Advice, error) {
-	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.Advice, error) { return c.whatIf.Advise(ctx, req) })
+	return call(ctx, c, req, func(ctx context.Context, req *stowagev1.AdviseRequest, opts ...grpc.CallOption) (*stowagev1.Advice, error) {
+		return c.whatIf.Advise(ctx, req, opts...)
+	})
 }
 
 // Survive tries the failure of each zone, of all spot capacity and of each node.
 func (c *Client) Survive(ctx context.Context, req *stowagev1.SurviveRequest) (*stowagev1.SurvivalReport, error) {
-	return retry(ctx, c.maxAttempts, func(ctx context.Context) (*stowagev1.SurvivalReport, error) {
-		stream, err := c.whatIf.Survive(ctx, req)
+	return call(ctx, c, req, func(ctx context.Context, req *stowagev1.SurviveRequest, opts ...grpc.CallOption) (*stowagev1.SurvivalReport, error) {
+		stream, err := c.whatIf.Survive(ctx, req, opts...)
 		if err != nil {
 			return nil, err
 		}

@@ -1,19 +1,14 @@
 package clients
 
 import (
-	"encoding/json"
-	"fmt"
-	"reflect"
+	"cmp"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
-	"github.com/stowage-project/stowage/internal/kinds"
+	"github.com/stowage-project/stowage/internal/request"
 )
 
 // A Cluster is the Kubernetes objects of a request, as listers return them.
@@ -33,113 +28,30 @@ type Cluster struct {
 // Provisioners and instance types may be added to the request afterwards. Options may be nil; set
 // Preempt here and not later, since only then are the pods' start times kept.
 func NewRequest(cluster Cluster, options *stowagev1.Options) (*stowagev1.SolveRequest, error) {
-	b := requestBuilder{req: &stowagev1.SolveRequest{Options: options}, pods: make([]*corev1.Pod, 0, len(cluster.Pods))}
-	if err := addEach(&b, "Nodes", cluster.Nodes); err != nil {
+	var b request.Builder
+	if err := cmp.Or(request.Add(&b, "Nodes", cluster.Nodes), request.Add(&b, "Pods", cluster.Pods),
+		request.Add(&b, "DaemonSets", cluster.DaemonSets), request.Add(&b, "Objects", cluster.Objects)); err != nil {
 		return nil, err
 	}
-	if err := addEach(&b, "Pods", cluster.Pods); err != nil {
-		return nil, err
-	}
-	if err := addEach(&b, "DaemonSets", cluster.DaemonSets); err != nil {
-		return nil, err
-	}
-	if err := addEach(&b, "Objects", cluster.Objects); err != nil {
-		return nil, err
-	}
-	var err error
-	if b.req.Pods, err = foldPods(b.pods, options.GetPreempt()); err != nil {
-		return nil, err
-	}
-	return b.req, nil
+	return b.Request(options)
 }
 
-type requestBuilder struct {
-	req  *stowagev1.SolveRequest
-	pods []*corev1.Pod
+// NewPart makes a part of a request's objects, provisioners and instance types, for the Parts of many others.
+// A [Client] sends its content only to a server that lacks it.
+func NewPart(objects *stowagev1.SolveRequest) (*stowagev1.Part, error) {
+	return request.NewPart(objects)
 }
 
-func addEach[T runtime.Object](b *requestBuilder, field string, objects []T) error {
-	for i, object := range objects {
-		if value := reflect.ValueOf(object); !value.IsValid() || (value.Kind() == reflect.Pointer && value.IsNil()) {
-			return fmt.Errorf("%s[%d] is nil", field, i)
-		}
-		if err := b.add(object); err != nil {
-			return fmt.Errorf("%s[%d]: %w", field, i, err)
-		}
-	}
-	return nil
-}
+// A View follows a cluster, as an informer's handlers would, so that each call sends only what has changed.
+// The zero value is empty. It is safe for concurrent use.
+type View struct{ view request.View }
 
-func (b *requestBuilder) add(object runtime.Object) error {
-	switch object := object.(type) {
-	case *corev1.Pod:
-		b.pods = append(b.pods, object)
-		return nil
-	case *corev1.Node:
-		return appendProtobuf(&b.req.Nodes, object, schema.GroupVersionKind{})
-	case *appsv1.DaemonSet:
-		return appendProtobuf(&b.req.DaemonSets, object, schema.GroupVersionKind{})
-	}
-	if meta.IsListType(object) {
-		items, err := meta.ExtractList(object)
-		if err != nil {
-			return err
-		}
-		return addEach(b, "Items", items)
-	}
-	if raw, ok := object.(*runtime.Unknown); ok { // an item of a v1 List
-		b.req.Objects = append(b.req.Objects, &stowagev1.Object{Form: &stowagev1.Object_File{File: raw.Raw}})
-		return nil
-	}
+// Set adds objects, or replaces those of the same kind and name. The view keeps them, so they must not change afterwards.
+// One that is not a stable k8s.io/api type must state its apiVersion and kind.
+func (v *View) Set(objects ...runtime.Object) error { return v.view.Set(objects...) }
 
-	kind, builtIn := kindOf(object)
-	switch {
-	case kind.Kind == "":
-		return fmt.Errorf("the %T states no apiVersion and kind", object)
-	case kind.Group == "" && (kind.Kind == "Secret" || kind.Kind == "ConfigMap" && nameOf(object) != kinds.AutoscalerStatus.OnlyName):
-		return nil
-	case builtIn:
-		return appendProtobuf(&b.req.Objects, object, kind)
-	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(kinds.FieldsOf(kind).Drop(&unstructured.Unstructured{Object: content}, nil))
-	if err != nil {
-		return err
-	}
-	b.req.Objects = append(b.req.Objects, &stowagev1.Object{Form: &stowagev1.Object_Text{Text: string(text)}})
-	return nil
-}
+// Delete takes out the objects of the same kind and name.
+func (v *View) Delete(objects ...runtime.Object) error { return v.view.Delete(objects...) }
 
-func nameOf(object runtime.Object) string {
-	name, _ := meta.NewAccessor().Name(object) // what has no metadata has no name
-	return name
-}
-
-type protobufMessage interface{ Marshal() ([]byte, error) }
-
-// appendProtobuf adds a k8s.io/api value to a list, under the kind to be stated there.
-func appendProtobuf(list *[]*stowagev1.Object, value runtime.Object, stated schema.GroupVersionKind) error {
-	kind, _ := kindOf(value)
-	// The copy is deep because encoding a quantity writes to it.
-	encoded, err := kinds.FieldsOf(kind).Drop(value, nil).DeepCopyObject().(protobufMessage).Marshal()
-	if err != nil {
-		return err
-	}
-	object := &stowagev1.Object{Form: &stowagev1.Object_Protobuf{Protobuf: encoded}}
-	object.ApiVersion, object.Kind = stated.ToAPIVersionAndKind()
-	*list = append(*list, object)
-	return nil
-}
-
-// kindOf goes by an object's Go type first, because informers clear the kind that it states.
-func kindOf(object runtime.Object) (kind schema.GroupVersionKind, builtIn bool) {
-	if _, typed := object.(protobufMessage); typed {
-		if known, _, err := kinds.Scheme().ObjectKinds(object); err == nil {
-			return known[0], true
-		}
-	}
-	return object.GetObjectKind().GroupVersionKind(), false
-}
+// Parts returns the objects as they are now, for a request's Parts. The caller must not change a part.
+func (v *View) Parts() ([]*stowagev1.Part, error) { return v.view.Parts() }

@@ -17,7 +17,7 @@ const (
 	maxHint         = time.Minute
 )
 
-// retry repeats a whole call, which is safe since the server keeps nothing. gRPC's own retries
+// retry repeats a whole call, which is safe since no call changes what another gets. gRPC's own retries
 // would not do: they stop once the first fragment has arrived.
 func retry[Answer any](ctx context.Context, attempts int, call func(context.Context) (*Answer, error)) (*Answer, error) {
 	backoff := firstBackoff

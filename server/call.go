@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"strconv"
 	"time"
 
@@ -25,9 +26,11 @@ import (
 
 // A call is the state of one gRPC request.
 type call struct {
-	method *method
-	phases *telemetry.Phases
-	ticket *admission.Ticket // nil until it is admitted
+	method   *method
+	phases   *telemetry.Phases
+	ticket   *admission.Ticket // nil until it is admitted
+	identity string
+	parts    *partsRead // nil until the request is read
 	// fields are for its log line. They hold counts and fixed words, and nothing that a caller wrote.
 	fields []zap.Field
 }
@@ -70,6 +73,7 @@ func (s *instance) dispatch(srv any, stream grpc.ServerStream) error {
 		}
 		return m.handler(srv, stream)
 	}
+	callOf(ctx).identity = s.gate.Identity(tlsStateOf(ctx), authorizationOf(ctx))
 	work := &workStream{ServerStream: stream, instance: s, call: callOf(ctx)}
 	defer work.close()
 	return m.handler(srv, work)
@@ -82,6 +86,16 @@ func tlsStateOf(ctx context.Context) *tls.ConnectionState {
 		}
 	}
 	return nil
+}
+
+// callerOf tells apart those who get equal turns: by their credentials, and by their hosts.
+func callerOf(ctx context.Context) string {
+	caller := callOf(ctx).identity
+	if p, ok := peer.FromContext(ctx); ok {
+		host, _, _ := net.SplitHostPort(p.Addr.String())
+		caller += host
+	}
+	return caller
 }
 
 func authorizationOf(ctx context.Context) string {

@@ -56,11 +56,15 @@ type Config struct {
 	// ShutdownGrace is how long calls in progress then have to finish.
 	ShutdownGrace time.Duration
 
-	// State and Cluster give the expander and the extender what their protocols do not carry; the
-	// API's methods read only their requests. State is read once. Cluster, if set, is watched, and
+	// State and Cluster give the expander and the extender what their protocols do not carry.
+	// State is read once. Cluster, if set, is watched, and
 	// only instance types and DaemonSets are then taken from State.
 	State   []Source
 	Cluster *ClusterOptions
+	// Share lists which of "catalogue", which is State, and "cluster" any caller of the API may name as a part of its request.
+	Share []string
+	// CacheBytes bounds what is kept of requests' parts. By default it is a quarter of MemoryLimit.
+	CacheBytes int64
 	// SteeringTTL is how long after a planned node's creation the extender steers pods to it. 0 is not at all.
 	SteeringTTL *time.Duration
 	// ExtenderFailureInjection makes the filter fail for a pod annotated tidb.pingcap.com/fail-scheduler.
@@ -130,12 +134,18 @@ func (c Config) validate() error {
 		require(slices.Contains(auth.Exemptible, auth.Area(area)),
 			"%q cannot be exempt from credentials; --token-exempt and --client-cert-exempt take %v", area, auth.Exemptible)
 	}
+	for _, name := range c.Share {
+		require(name == sharedCatalogue || name == sharedCluster, "--share is %q, must be catalogue or cluster", name)
+		require(name != sharedCatalogue || len(c.State) > 0, "--share catalogue needs -f or --catalogue")
+		require(name != sharedCluster || c.Cluster != nil, "--share cluster needs --kubeconfig, --context or --in-cluster")
+	}
 	for _, setting := range []struct {
 		flag  string
 		value int64
 	}{
 		{"max-request-size", c.MaxRequestBytes},
 		{"max-input-size", c.Limits.MaxBytes},
+		{"cache-size", c.CacheBytes},
 		{"max-objects", int64(c.Limits.MaxObjects)},
 		{"max-pods", int64(c.Limits.MaxPods)},
 		{"max-solves", int64(c.MaxSolves)},

@@ -20,7 +20,11 @@ import (
 // what their protocols do not carry.
 func (s *instance) setUpIntegrations(ctx context.Context) error {
 	ctx = klog.NewContext(ctx, zapr.NewLogger(s.log))
-	objects, err := s.readState(ctx)
+	state, err := s.shared.setCatalogue(s.config)
+	if err != nil {
+		return err
+	}
+	objects, err := readState(ctx, state)
 	if err != nil {
 		return err
 	}
@@ -52,9 +56,10 @@ func (s *instance) setUpIntegrations(ctx context.Context) error {
 					cluster.Subscription{Kind: kind, Reduce: extender.Reduce, Set: scheduler.Set, Delete: scheduler.Delete})
 			}
 		}
-		if s.ready, err = client.Watch(ctx, subscriptions...); err != nil {
+		if s.ready, err = client.Watch(ctx, append(subscriptions, s.shared.followCluster(s.config, s.log)...)...); err != nil {
 			return err
 		}
+		s.shared.ready = s.ready
 	}
 
 	expanderpb.RegisterExpanderServer(s, autoscaler)
@@ -64,11 +69,11 @@ func (s *instance) setUpIntegrations(ctx context.Context) error {
 	return nil
 }
 
-func (s *instance) readState(ctx context.Context) ([]any, error) {
-	if len(s.config.State) == 0 {
+func readState(ctx context.Context, sources []Source) ([]any, error) {
+	if len(sources) == 0 {
 		return nil, nil
 	}
-	in, err := job{CallOptions: CallOptions{Sources: s.config.State}, verifiable: true}.read(ctx, &stowagev1.SolveRequest{})
+	in, _, err := job{CallOptions: CallOptions{Sources: sources}, verifiable: true}.read(ctx, &stowagev1.SolveRequest{})
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ type CallOptions struct {
 	// Sources are read as if they were among the request's objects.
 	Sources []Source
 	Limits  InputLimits
+	// Cache, if set, keeps what is compiled of the request's parts for later calls.
+	Cache *Cache
 	// OnPhase, if set, is called on the caller's goroutine with PhaseRead and then with each of the
 	// engine's phases, as they begin.
 	OnPhase func(engine.Phase)
@@ -55,7 +57,12 @@ type job struct {
 	// maxTime caps the request's timeout; 0 is no cap.
 	maxTime time.Duration
 	// afterRead may hold the call back once the size of its input is known.
-	afterRead func(context.Context, *engine.Input) error
+	afterRead func(context.Context, *engine.Input, *partsRead) error
+	// caller tells apart those who may not share cached parts.
+	caller string
+	shared *sharedParts // nil if the job may name none
+	// onHeld, if set, is told how many of the request's parts the cache held.
+	onHeld func(parts int)
 }
 
 // decide reads a request and hands it to one of the engine's methods.
@@ -73,13 +80,16 @@ func decide[Answer any](ctx context.Context, j job, req *stowagev1.SolveRequest,
 
 	// Reading is not under the timeout: a plan has to name every pod, even those it never reached.
 	began := time.Now()
-	in, err := j.read(ctx, req)
+	in, start, err := j.read(ctx, req)
 	if err != nil {
 		return nil, err
 	}
+	if start.live && opts.Now.IsZero() {
+		opts.Now = began
+	}
 	reading := time.Since(began)
 	if j.afterRead != nil {
-		if err := j.afterRead(ctx, in); err != nil {
+		if err := j.afterRead(ctx, in, start); err != nil {
 			return nil, err
 		}
 	}

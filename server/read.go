@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 	"github.com/stowage-project/stowage/engine"
@@ -22,44 +23,60 @@ type objectList struct {
 	field, apiVersion, kind string
 	objects                 []*stowagev1.Object
 	side                    engine.Side
+	inPart                  bool
 }
 
 // read decodes the request's objects and the job's sources, in parallel, into one input.
-func (j job) read(ctx context.Context, req *stowagev1.SolveRequest) (*engine.Input, error) {
+func (j job) read(ctx context.Context, req *stowagev1.SolveRequest) (*engine.Input, *partsRead, error) {
 	if j.OnPhase != nil {
 		j.OnPhase(PhaseRead)
 	}
-	in := engine.NewInput(engine.InputOptions{
+	options := engine.InputOptions{
 		Strict:     req.GetOptions().GetStrict(),
 		Verifiable: j.verifiable,
 		MaxBytes:   j.Limits.MaxBytes,
 		MaxObjects: j.Limits.MaxObjects,
 		MaxPods:    j.Limits.MaxPods,
-	})
+	}
+	start, err := j.readParts(ctx, req.GetParts(), options)
+	if err != nil {
+		return nil, nil, err
+	}
+	in := start.input(options)
+	faults := fill(ctx, in, "", req, j.sides, j.Sources)
+	if ctx.Err() != nil {
+		return nil, nil, context.Cause(ctx)
+	}
+	return in, start, joinFaults(faults, in.Err())
+}
+
+// fill adds objects to an input. It returns the faults that the input does not know of. Both name the request's fields after the prefix.
+func fill(ctx context.Context, in *engine.Input, prefix string, req *stowagev1.SolveRequest, sides []objectList, sources []Source) error {
 	var faults convert.Faults
+	for i, r := range req.GetRemoved() {
+		version, err := schema.ParseGroupVersion(r.GetApiVersion())
+		if err != nil || r.GetKind() == "" || r.GetName() == "" {
+			faults.Add(engine.Fault{Source: fmt.Sprintf("%sremoved[%d]", prefix, i), Problem: "needs a kind, a name and, if any, a valid api_version"})
+		}
+		in.Remove(version.WithKind(r.GetKind()).GroupKind(), r.GetNamespace(), r.GetName())
+	}
 	if provisioners := convert.EngineProvisioners(req.GetProvisioners(), &faults); len(provisioners) > 0 {
-		in.AddProvisioners(engine.Source{Name: "provisioners"}, provisioners...)
+		in.AddProvisioners(engine.Source{Name: prefix + "provisioners"}, provisioners...)
 	}
 	if types := convert.EngineInstanceTypes(req.GetInstanceTypes(), &faults); len(types) > 0 {
-		in.AddInstanceTypes(engine.Source{Name: "instance_types"}, types...)
+		in.AddInstanceTypes(engine.Source{Name: prefix + "instance_types"}, types...)
 	}
 	for _, list := range append([]objectList{
 		{field: "nodes", apiVersion: "v1", kind: "Node", objects: req.GetNodes()},
 		{field: "pods", apiVersion: "v1", kind: "Pod", objects: req.GetPods()},
 		{field: "daemon_sets", apiVersion: "apps/v1", kind: "DaemonSet", objects: req.GetDaemonSets()},
 		{field: "objects", objects: req.GetObjects()},
-	}, j.sides...) {
+	}, sides...) {
+		list.field, list.inPart = prefix+list.field, prefix != ""
 		parallel.Each(len(list.objects), func(i int) { addObject(ctx, in, list, i, &faults) })
 	}
-	parallel.Each(len(j.Sources), func(i int) { addSource(ctx, in, j.Sources[i], &faults) })
-
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	if err := joinFaults(faults.Err(), in.Err()); err != nil {
-		return nil, err
-	}
-	return in, nil
+	parallel.Each(len(sources), func(i int) { addSource(ctx, in, sources[i], &faults) })
+	return faults.Err()
 }
 
 func addObject(ctx context.Context, in *engine.Input, list objectList, index int, faults *convert.Faults) {
@@ -74,6 +91,7 @@ func addObject(ctx context.Context, in *engine.Input, list objectList, index int
 		Overlay:    object.GetOverlay(),
 		Side:       list.side,
 		Copies:     convert.EngineCopies(object.GetCopies()),
+		Ages:       convert.EngineAges(object.GetCopies()),
 	}
 	if source.Name == "" {
 		source.Name = fmt.Sprintf("%s[%d]", list.field, index)
@@ -82,6 +100,9 @@ func addObject(ctx context.Context, in *engine.Input, list objectList, index int
 		source.APIVersion = list.apiVersion
 	}
 
+	if source.Overlay && list.inPart {
+		faults.Add(engine.Fault{Source: source.Name, Field: "overlay", Problem: "is not allowed in a part; put the object in a later one"})
+	}
 	switch form := object.GetForm().(type) {
 	case *stowagev1.Object_Protobuf:
 		in.AddProtobuf(source, form.Protobuf)

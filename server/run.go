@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,8 @@ type instance struct {
 	log       *zap.Logger
 	gate      *auth.Gate
 	admission *admission.Controller
+	cache     *Cache
+	shared    sharedParts
 	metrics   *telemetry.Metrics
 	traces    *telemetry.Traces
 
@@ -84,7 +87,8 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 	s.admission = admission.New(admission.Limits{
 		Solves: config.MaxSolves, Queue: config.MaxQueue, Wait: config.MaxQueueWait, Memory: config.MemoryLimit,
 	})
-	s.metrics = telemetry.NewMetrics(s.admission.Load)
+	s.cache = NewCache(cmp.Or(config.CacheBytes, config.MemoryLimit/4))
+	s.metrics = telemetry.NewMetrics(s.admission.Load, s.cache.parts.Bytes)
 	s.closing, s.beginClose = context.WithCancel(ctx)
 	s.setUpGRPC()
 	s.setUpHTTP()
@@ -92,7 +96,7 @@ func newInstance(ctx context.Context, config Config) (*instance, error) {
 		return nil, err
 	}
 
-	go s.admission.Guard(ctx)
+	go s.admission.Guard(ctx, s.cache.parts.Drop)
 	go s.gate.Watch(ctx, s.log)
 	return s, nil
 }

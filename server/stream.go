@@ -85,7 +85,7 @@ func (w *workStream) receive() ([]byte, error) {
 	deadline, _ := useful.Deadline()
 	w.call.phases.Begin(phaseQueue)
 	w.call.ticket, err = w.admission.Admit(ctx, admission.Call{
-		Bytes: request.Size, Integration: w.call.method.area != auth.API, Deadline: deadline, Abort: abortOf(ctx),
+		Caller: callerOf(ctx), Bytes: request.Size, Integration: w.call.method.area != auth.API, Deadline: deadline, Abort: abortOf(ctx),
 	})
 	if err != nil {
 		return nil, err

@@ -138,7 +138,7 @@ func (f *controlFlags) run(cmd *cobra.Command, _ []string) (err error) {
 	if client != nil {
 		defer client.Close()
 	}
-	f.config.Solver = solver{client, &f.remote}
+	f.config.Solver = newSolver(client, &f.remote)
 	return untilSignalled(cmd, func(ctx context.Context) error { return control.Run(ctx, f.config) })
 }
 

@@ -7,6 +7,7 @@ import (
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 	"github.com/stowage-project/stowage/clients"
+	encoding "github.com/stowage-project/stowage/internal/request"
 	"github.com/stowage-project/stowage/server"
 )
 
@@ -14,6 +15,15 @@ import (
 type solver struct {
 	client *clients.Client
 	remote *remoteFlags
+	view   *encoding.View
+	cache  *server.Cache
+}
+
+// solverCache has room for a cluster of Kubernetes' largest size, and the one that came before it.
+const solverCache = 384 << 20
+
+func newSolver(client *clients.Client, remote *remoteFlags) solver {
+	return solver{client, remote, new(encoding.View), server.NewCache(solverCache)}
 }
 
 func (s solver) Solve(ctx context.Context, request *stowagev1.SolveRequest, objects []runtime.Object) (*stowagev1.Plan, error) {
@@ -28,15 +38,12 @@ func (s solver) Consolidate(ctx context.Context, request *stowagev1.ConsolidateR
 func call[Request, Reply any](
 	ctx context.Context, s solver, m method[Request, Reply], request Request, input *stowagev1.SolveRequest, objects []runtime.Object,
 ) (reply Reply, err error) {
-	sources := []server.Source{{Name: "cluster", Objects: objects}}
-	if s.client == nil {
-		return m.local(ctx, request, server.CallOptions{Sources: sources})
-	}
-	packed, err := packRequest(sources, input.GetOptions())
-	if err != nil {
+	if input.Parts, err = s.view.Become(objects); err != nil {
 		return reply, err
 	}
-	input.Nodes, input.Pods, input.DaemonSets, input.Objects = packed.Nodes, packed.Pods, packed.DaemonSets, packed.Objects
+	if s.client == nil {
+		return m.local(ctx, request, server.CallOptions{Cache: s.cache})
+	}
 	reply, err = m.remote(s.client, ctx, request)
 	return reply, s.remote.explain(err)
 }

@@ -13,8 +13,8 @@ func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Answer over gRPC, with probes and metrics over HTTP",
-		Long: `Serve answers the stowage.v1 API over gRPC and keeps nothing between calls, so run
-as many replicas as you need. On SIGTERM it finishes its calls and exits with 0.
+		Long: `Serve answers the stowage.v1 API over gRPC and keeps only a cache between calls, so
+run as many replicas as you need. On SIGTERM it finishes its calls and exits with 0.
 
 Each flag can also be set by a variable: --max-queue by STOWAGE_MAX_QUEUE.`,
 		Example: `  stowage serve

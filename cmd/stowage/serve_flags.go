@@ -49,6 +49,7 @@ func (s *serveFlags) register(cmd *cobra.Command) {
 	f.DurationVar(&c.TransferTimeout, "transfer-timeout", c.TransferTimeout,
 		"time for a caller to send its request, and again to take its reply")
 	f.Var((*byteSize)(&c.MemoryLimit), "memory-limit", "memory to stay within (default: the container's, or the machine's)")
+	f.Var((*byteSize)(&c.CacheBytes), "cache-size", "memory for the parts that requests share (default: a quarter of the limit)")
 	f.DurationVar(&c.MaxConnectionAge, "max-connection-age", c.MaxConnectionAge,
 		"have clients connect again after this long, to find new replicas")
 
@@ -56,6 +57,7 @@ func (s *serveFlags) register(cmd *cobra.Command) {
 	s.catalogue.register(cmd)
 	s.cluster.register(cmd)
 	s.cluster.registerInCluster(cmd)
+	f.StringSliceVar(&c.Share, "share", nil, "`parts` that any caller of the API may name and so read: catalogue, cluster")
 	f.DurationVar(c.SteeringTTL, "steering-ttl", *c.SteeringTTL, "steer pods to a planned node for this long after its creation; 0 is never")
 	f.BoolVar(&c.ExtenderFailureInjection, "extender-failure-injection", false,
 		"for tests: fail the filter for pods annotated tidb.pingcap.com/fail-scheduler")
@@ -77,6 +79,9 @@ func (s *serveFlags) serverConfig(cmd *cobra.Command) (server.Config, error) {
 		if value := cmd.Flags().Lookup(name).Value.String(); value == "0" || value == "0s" {
 			return server.Config{}, fmt.Errorf("--%s must be above 0", name)
 		}
+	}
+	if cmd.Flags().Changed("cache-size") && s.config.CacheBytes == 0 {
+		s.config.CacheBytes = 1 // which holds nothing
 	}
 	config := s.config
 	if s.cluster.given() {

@@ -13,8 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
-	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
@@ -31,52 +30,47 @@ func offeringKey(instanceType, zone, capacityType string) string {
 	return instanceType + " " + zone + " " + cmp.Or(capacityType, "on-demand")
 }
 
-// request asks about the pods that exist, with the shunned offerings sold out. A type that has devices goes among the objects.
+// request asks about the pods that exist, with the shunned offerings sold out.
 func (c *controller) request(w *world, shunned map[string]time.Time) (*stowagev1.SolveRequest, []runtime.Object) {
 	options := proto.CloneOf(c.Options)
 	options.Now, options.Timeout = timestamppb.New(w.now), durationpb.New(searchTimeout)
 	options.Injection, options.AllowSampleCatalogue = &stowagev1.InjectionOptions{Disabled: true}, false
-	request, objects := &stowagev1.SolveRequest{Options: options}, w.objects()
-	for _, t := range c.Catalogue {
-		sent := &stowagev1.InstanceType{
-			Name: t.Name, Labels: t.Labels, Capacity: spell(t.Capacity), Allocatable: spell(t.Allocatable), VolumeLimits: t.VolumeLimits, ZoneIds: t.ZoneIDs,
+	c.listTypes.Do(func() {
+		for _, t := range c.Catalogue {
+			c.types = append(c.types, asManifest(t))
 		}
-		for _, o := range t.Offerings {
-			if len(shunned) > 0 && w.now.Before(shunned[offeringKey(t.Name, o.Zone, o.CapacityType)]) {
-				o.Available = new(int32)
+	})
+	objects := slices.Clone(c.types)
+	for i := 0; i < len(c.Catalogue) && len(shunned) > 0; i++ {
+		t, soldOut := c.Catalogue[i], false
+		t.Offerings = slices.Clone(t.Offerings)
+		for k, o := range t.Offerings {
+			if w.now.Before(shunned[offeringKey(t.Name, o.Zone, o.CapacityType)]) {
+				t.Offerings[k].Available, soldOut = new(int32), true
 			}
-			sent.Offerings = append(sent.Offerings, &stowagev1.Offering{Zone: o.Zone, CapacityType: o.CapacityType, Price: o.Price, Available: o.Available})
 		}
-		if len(t.ResourceSlices) == 0 {
-			request.InstanceTypes = append(request.InstanceTypes, sent)
-		} else {
-			objects = append(objects, asManifest(sent, t.ResourceSlices))
+		if soldOut {
+			objects[i] = asManifest(t)
 		}
 	}
-	return request, objects
+	return &stowagev1.SolveRequest{Options: options}, append(objects, w.objects()...)
 }
 
-func asManifest(t *stowagev1.InstanceType, devices []resourcev1.ResourceSliceSpec) runtime.Object {
+func asManifest(t engine.InstanceType) runtime.Object {
 	var offerings []fields
-	for _, o := range t.GetOfferings() {
-		offerings = append(offerings, fields{"zone": o.GetZone(), "capacityType": o.GetCapacityType(), "price": o.GetPrice(), "available": o.Available})
+	for _, o := range t.Offerings {
+		offerings = append(offerings, fields{"zone": o.Zone, "capacityType": o.CapacityType, "price": o.Price, "available": o.Available})
 	}
 	text, _ := json.Marshal(fields{ // all of it has been read from JSON
-		"apiVersion": "stowage.dev/v1", "kind": "InstanceType", "metadata": fields{"name": t.GetName(), "labels": t.GetLabels()},
+		"apiVersion": "stowage.dev/v1", "kind": "InstanceType", "metadata": fields{"name": t.Name, "labels": t.Labels},
 		"spec": fields{
-			"capacity": t.GetCapacity(), "allocatable": t.GetAllocatable(), "volumeLimits": t.GetVolumeLimits(), "zoneIDs": t.GetZoneIds(),
-			"offerings": offerings, "resourceSlices": devices,
+			"capacity": t.Capacity, "allocatable": t.Allocatable, "volumeLimits": t.VolumeLimits, "zoneIDs": t.ZoneIDs,
+			"offerings": offerings, "resourceSlices": t.ResourceSlices,
 		},
 	})
-	return &runtime.Unknown{Raw: text}
-}
-
-func spell(list corev1.ResourceList) map[string]string {
-	spelled := make(map[string]string, len(list))
-	for name, q := range list {
-		spelled[string(name)] = q.String()
-	}
-	return spelled
+	manifest := new(unstructured.Unstructured)
+	_ = manifest.UnmarshalJSON(text) // which has a kind
+	return manifest
 }
 
 func (c *controller) solve(ctx context.Context, w *world, shunned map[string]time.Time, effort stowagev1.Effort) (*stowagev1.Plan, error) {

@@ -17,6 +17,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,10 @@ import (
 
 // A controller is one replica.
 type controller struct {
+	// types are the catalogue's manifests. They stay the same objects, so that no call sends them again.
+	types     []runtime.Object
+	listTypes sync.Once
+
 	Config
 	view     *view
 	guard    *Guard

@@ -56,7 +56,7 @@ var rules = []rule{
 	{why: "the API stands alone", from: []string{"./api"}, never: everything, but: []string{"./api"}},
 	{
 		why: "a client needs only the API", from: []string{"./clients"},
-		never: everything, but: append([]string{"./clients", "./api"}, leaves...),
+		never: everything, but: append([]string{"./clients", "./api", "./internal/request"}, leaves...),
 	},
 	{why: "anything may use a leaf", from: leaves, never: everything, but: leaves},
 	{why: "the engine is a library", from: []string{"./engine"}, never: everything, but: append([]string{"./engine"}, leaves...)},

@@ -28,6 +28,7 @@ var scenarios = map[string]func(context.Context, settings) error{
 	"replicas": replicas,
 	"latency":  latency,
 	"busy":     busy,
+	"changes":  changes,
 }
 
 func main() {
@@ -35,15 +36,15 @@ func main() {
 	flag.StringVar(&s.binary, "stowage", "bin/stowage", "the binary to test")
 	flag.StringVar(&s.small, "small", "services-100", "the small workload: a generated one's name, or a folder")
 	flag.StringVar(&s.large, "large", "services-10k", "the large workload")
-	flag.StringVar(&s.busy, "busy", "busy-5k", "the workload of the busy scenario")
+	flag.StringVar(&s.busy, "busy", "busy-5k", "the workload of the busy and changes scenarios")
 	flag.IntVar(&s.callers, "callers", 64, "callers at once")
-	flag.IntVar(&s.runs, "runs", 5, "calls in the busy scenario")
+	flag.IntVar(&s.runs, "runs", 5, "full calls in the busy and changes scenarios")
 	flag.DurationVar(&s.duration, "duration", time.Minute, "how long the overload lasts")
 	flag.Int64Var(&s.memoryMiB, "memory", 1024, "the server's memory cap in the overload, in MiB")
-	flag.StringVar(&s.profile, "cpuprofile", "", "write the server's CPU profile of the busy or latency scenario to this file")
+	flag.StringVar(&s.profile, "cpuprofile", "", "write the server's CPU profile of the busy, changes or latency scenario to this file")
 	flag.BoolVar(&s.judgeSpeed, "judge-speed", true, "fail on a missed target for time, which only a quiet machine can tell")
 	flag.Usage = func() {
-		fmt.Fprintln(flag.CommandLine.Output(), "usage: load [flags] overload|replicas|latency|busy ...")
+		fmt.Fprintln(flag.CommandLine.Output(), "usage: load [flags] overload|replicas|latency|busy|changes ...")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -36,6 +36,11 @@ func overload(ctx context.Context, s settings) error {
 		return err
 	}
 
+	idle, err := idleTime(ctx, p, requests[0].problem)
+	if err != nil {
+		return err
+	}
+
 	results := tally{answered: map[*kind][]time.Duration{}, busy: map[*kind]int{}}
 	began := time.Now()
 	end := began.Add(s.duration)
@@ -52,6 +57,8 @@ func overload(ctx context.Context, s settings) error {
 		return err
 	}
 	results.print(requests, time.Since(began))
+	slowdown := float64(percentile(results.answered[requests[0]], 50)) / float64(idle)
+	fmt.Printf("a small call takes %.1f times as long as on the idle server, where its p50 is %v\n", slowdown, idle)
 	fmt.Printf("/healthz: p50 %v, p99 %v\n", percentile(probes, 50), percentile(probes, 99))
 
 	peak, err := p.memoryMiB("VmHWM")
@@ -64,7 +71,28 @@ func overload(ctx context.Context, s settings) error {
 	if peak > float64(s.memoryMiB) {
 		return fmt.Errorf("the server went over its %d MiB", s.memoryMiB)
 	}
+	if s.judgeSpeed && slowdown > 5 {
+		return fmt.Errorf("small calls take %.1f times as long, more than 5", slowdown)
+	}
 	return errors.Join(idleErr, results.checkProgress(requests), p.terminate())
+}
+
+func idleTime(ctx context.Context, p *process, small *problem) (time.Duration, error) {
+	client, err := clients.New(p.GRPC, clients.Options{})
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	var times []time.Duration
+	for range 15 {
+		began := time.Now()
+		plan, err := client.Solve(ctx, small.request)
+		times = append(times, time.Since(began))
+		if err := small.check(plan, err); err != nil {
+			return 0, err
+		}
+	}
+	return percentile(times, 50), nil
 }
 
 func keepCalling(ctx context.Context, p *process, requests mix, seed uint64, end time.Time, results *tally) error {

@@ -156,7 +156,13 @@ type SolveRequest struct {
 	// The catalogue, beside any InstanceType manifests in `objects`.
 	InstanceTypes []*InstanceType `protobuf:"bytes,6,rep,name=instance_types,json=instanceTypes,proto3" json:"instance_types,omitempty"`
 	// How to plan. Unset means every default.
-	Options       *Options `protobuf:"bytes,7,opt,name=options,proto3" json:"options,omitempty"`
+	Options *Options `protobuf:"bytes,7,opt,name=options,proto3" json:"options,omitempty"`
+	// Objects that many requests share, such as a catalogue, a cluster and the changes to it; at most 256. The objects of
+	// each part, and then the request's own, replace earlier ones of the same kind and name. The plan is that of a
+	// request with all the objects that are left.
+	Parts []*Part `protobuf:"bytes,8,rep,name=parts,proto3" json:"parts,omitempty"`
+	// Objects of the parts to leave out. One that no part has is passed over.
+	Removed       []*Reference `protobuf:"bytes,9,rep,name=removed,proto3" json:"removed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -240,6 +246,160 @@ func (x *SolveRequest) GetOptions() *Options {
 	return nil
 }
 
+func (x *SolveRequest) GetParts() []*Part {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+func (x *SolveRequest) GetRemoved() []*Reference {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+// Some of a request's objects. A server keeps what it has compiled of a list of parts for a while, for the same caller
+// alone, and then needs only their digests. If it lacks the content of one, the call fails with FAILED_PRECONDITION. Either
+// way the trailer "stowage-parts-held" says how many parts, from the first, it held: send the content of all the rest.
+type Part struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The SHA-256 of the content, in lower-case hexadecimal. It may be left out beside the content.
+	Digest string `protobuf:"bytes,1,opt,name=digest,proto3" json:"digest,omitempty"`
+	// An encoded SolveRequest without options, parts or overlays.
+	Content []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	// In place of both, a part that the server has and its operator shares: "catalogue" for the objects that it was
+	// started with, or "cluster" for the cluster that it watches.
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Part) Reset() {
+	*x = Part{}
+	mi := &file_stowage_v1_request_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Part) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Part) ProtoMessage() {}
+
+func (x *Part) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_request_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Part.ProtoReflect.Descriptor instead.
+func (*Part) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Part) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *Part) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *Part) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// Names an object.
+type Reference struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its apiVersion; empty means v1. Only the group counts.
+	ApiVersion string `protobuf:"bytes,1,opt,name=api_version,json=apiVersion,proto3" json:"api_version,omitempty"`
+	// Its kind.
+	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Its namespace; empty means default. It plays no part for a kind that has none.
+	Namespace string `protobuf:"bytes,3,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// Its name.
+	Name          string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reference) Reset() {
+	*x = Reference{}
+	mi := &file_stowage_v1_request_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reference) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reference) ProtoMessage() {}
+
+func (x *Reference) ProtoReflect() protoreflect.Message {
+	mi := &file_stowage_v1_request_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reference.ProtoReflect.Descriptor instead.
+func (*Reference) Descriptor() ([]byte, []int) {
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Reference) GetApiVersion() string {
+	if x != nil {
+		return x.ApiVersion
+	}
+	return ""
+}
+
+func (x *Reference) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Reference) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *Reference) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 // One or more Kubernetes objects in one of Kubernetes' own encodings.
 type Object struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -258,7 +418,7 @@ type Object struct {
 	Kind string `protobuf:"bytes,5,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Where this came from, such as a file name. Errors and warnings quote it.
 	Source string `protobuf:"bytes,6,opt,name=source,proto3" json:"source,omitempty"`
-	// Further pods that differ from this one only in name and node. Allowed only on a single pod.
+	// Further pods that differ from this one only in name, node and age. Allowed only on a single pod.
 	Copies []*Copy `protobuf:"bytes,7,rep,name=copies,proto3" json:"copies,omitempty"`
 	// These objects replace others of the same kind and name that are not marked so. Otherwise two
 	// such objects that differ are an error.
@@ -269,7 +429,7 @@ type Object struct {
 
 func (x *Object) Reset() {
 	*x = Object{}
-	mi := &file_stowage_v1_request_proto_msgTypes[1]
+	mi := &file_stowage_v1_request_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -281,7 +441,7 @@ func (x *Object) String() string {
 func (*Object) ProtoMessage() {}
 
 func (x *Object) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_request_proto_msgTypes[1]
+	mi := &file_stowage_v1_request_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -294,7 +454,7 @@ func (x *Object) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Object.ProtoReflect.Descriptor instead.
 func (*Object) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_request_proto_rawDescGZIP(), []int{1}
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Object) GetForm() isObject_Form {
@@ -413,14 +573,18 @@ type Copy struct {
 	// Its name, in the original's namespace.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The node that it runs on; empty if it is pending.
-	NodeName      string `protobuf:"bytes,2,opt,name=node_name,json=nodeName,proto3" json:"node_name,omitempty"`
+	NodeName string `protobuf:"bytes,2,opt,name=node_name,json=nodeName,proto3" json:"node_name,omitempty"`
+	// When it was created, in Unix seconds; 0 is when the original was.
+	Created int64 `protobuf:"varint,3,opt,name=created,proto3" json:"created,omitempty"`
+	// When it started, likewise.
+	Started       int64 `protobuf:"varint,4,opt,name=started,proto3" json:"started,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Copy) Reset() {
 	*x = Copy{}
-	mi := &file_stowage_v1_request_proto_msgTypes[2]
+	mi := &file_stowage_v1_request_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -432,7 +596,7 @@ func (x *Copy) String() string {
 func (*Copy) ProtoMessage() {}
 
 func (x *Copy) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_request_proto_msgTypes[2]
+	mi := &file_stowage_v1_request_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -445,7 +609,7 @@ func (x *Copy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Copy.ProtoReflect.Descriptor instead.
 func (*Copy) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_request_proto_rawDescGZIP(), []int{2}
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Copy) GetName() string {
@@ -460,6 +624,20 @@ func (x *Copy) GetNodeName() string {
 		return x.NodeName
 	}
 	return ""
+}
+
+func (x *Copy) GetCreated() int64 {
+	if x != nil {
+		return x.Created
+	}
+	return 0
+}
+
+func (x *Copy) GetStarted() int64 {
+	if x != nil {
+		return x.Started
+	}
+	return 0
 }
 
 // How to plan.
@@ -520,7 +698,7 @@ type Options struct {
 
 func (x *Options) Reset() {
 	*x = Options{}
-	mi := &file_stowage_v1_request_proto_msgTypes[3]
+	mi := &file_stowage_v1_request_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +710,7 @@ func (x *Options) String() string {
 func (*Options) ProtoMessage() {}
 
 func (x *Options) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_request_proto_msgTypes[3]
+	mi := &file_stowage_v1_request_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +723,7 @@ func (x *Options) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Options.ProtoReflect.Descriptor instead.
 func (*Options) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_request_proto_rawDescGZIP(), []int{3}
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Options) GetEffort() Effort {
@@ -709,7 +887,7 @@ type MaxShare struct {
 
 func (x *MaxShare) Reset() {
 	*x = MaxShare{}
-	mi := &file_stowage_v1_request_proto_msgTypes[4]
+	mi := &file_stowage_v1_request_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +899,7 @@ func (x *MaxShare) String() string {
 func (*MaxShare) ProtoMessage() {}
 
 func (x *MaxShare) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_request_proto_msgTypes[4]
+	mi := &file_stowage_v1_request_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +912,7 @@ func (x *MaxShare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MaxShare.ProtoReflect.Descriptor instead.
 func (*MaxShare) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_request_proto_rawDescGZIP(), []int{4}
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *MaxShare) GetKey() string {
@@ -766,7 +944,7 @@ type InjectionOptions struct {
 
 func (x *InjectionOptions) Reset() {
 	*x = InjectionOptions{}
-	mi := &file_stowage_v1_request_proto_msgTypes[5]
+	mi := &file_stowage_v1_request_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -778,7 +956,7 @@ func (x *InjectionOptions) String() string {
 func (*InjectionOptions) ProtoMessage() {}
 
 func (x *InjectionOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_request_proto_msgTypes[5]
+	mi := &file_stowage_v1_request_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -791,7 +969,7 @@ func (x *InjectionOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InjectionOptions.ProtoReflect.Descriptor instead.
 func (*InjectionOptions) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_request_proto_rawDescGZIP(), []int{5}
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *InjectionOptions) GetDisabled() bool {
@@ -832,7 +1010,7 @@ type Headroom struct {
 
 func (x *Headroom) Reset() {
 	*x = Headroom{}
-	mi := &file_stowage_v1_request_proto_msgTypes[6]
+	mi := &file_stowage_v1_request_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -844,7 +1022,7 @@ func (x *Headroom) String() string {
 func (*Headroom) ProtoMessage() {}
 
 func (x *Headroom) ProtoReflect() protoreflect.Message {
-	mi := &file_stowage_v1_request_proto_msgTypes[6]
+	mi := &file_stowage_v1_request_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -857,7 +1035,7 @@ func (x *Headroom) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Headroom.ProtoReflect.Descriptor instead.
 func (*Headroom) Descriptor() ([]byte, []int) {
-	return file_stowage_v1_request_proto_rawDescGZIP(), []int{6}
+	return file_stowage_v1_request_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Headroom) GetName() string {
@@ -893,7 +1071,7 @@ var File_stowage_v1_request_proto protoreflect.FileDescriptor
 const file_stowage_v1_request_proto_rawDesc = "" +
 	"\n" +
 	"\x18stowage/v1/request.proto\x12\n" +
-	"stowage.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1astowage/v1/catalogue.proto\"\xf0\x02\n" +
+	"stowage.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1astowage/v1/catalogue.proto\"\xc9\x03\n" +
 	"\fSolveRequest\x12(\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x12.stowage.v1.ObjectR\x05nodes\x12&\n" +
 	"\x04pods\x18\x02 \x03(\v2\x12.stowage.v1.ObjectR\x04pods\x123\n" +
@@ -902,7 +1080,19 @@ const file_stowage_v1_request_proto_rawDesc = "" +
 	"\aobjects\x18\x04 \x03(\v2\x12.stowage.v1.ObjectR\aobjects\x12;\n" +
 	"\fprovisioners\x18\x05 \x03(\v2\x17.stowage.v1.ProvisionerR\fprovisioners\x12?\n" +
 	"\x0einstance_types\x18\x06 \x03(\v2\x18.stowage.v1.InstanceTypeR\rinstanceTypes\x12-\n" +
-	"\aoptions\x18\a \x01(\v2\x13.stowage.v1.OptionsR\aoptions\"\x9a\x02\n" +
+	"\aoptions\x18\a \x01(\v2\x13.stowage.v1.OptionsR\aoptions\x12&\n" +
+	"\x05parts\x18\b \x03(\v2\x10.stowage.v1.PartR\x05parts\x12/\n" +
+	"\aremoved\x18\t \x03(\v2\x15.stowage.v1.ReferenceR\aremoved\"L\n" +
+	"\x04Part\x12\x16\n" +
+	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\"r\n" +
+	"\tReference\x12\x1f\n" +
+	"\vapi_version\x18\x01 \x01(\tR\n" +
+	"apiVersion\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1c\n" +
+	"\tnamespace\x18\x03 \x01(\tR\tnamespace\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\"\x9a\x02\n" +
 	"\x06Object\x12\x1c\n" +
 	"\bprotobuf\x18\x01 \x01(\fH\x00R\bprotobuf\x12-\n" +
 	"\x04json\x18\x02 \x01(\v2\x17.google.protobuf.StructH\x00R\x04json\x12\x14\n" +
@@ -914,10 +1104,12 @@ const file_stowage_v1_request_proto_rawDesc = "" +
 	"\x06source\x18\x06 \x01(\tR\x06source\x12(\n" +
 	"\x06copies\x18\a \x03(\v2\x10.stowage.v1.CopyR\x06copies\x12\x18\n" +
 	"\aoverlay\x18\t \x01(\bR\aoverlayB\x06\n" +
-	"\x04form\"7\n" +
+	"\x04form\"k\n" +
 	"\x04Copy\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
-	"\tnode_name\x18\x02 \x01(\tR\bnodeName\"\xf0\x06\n" +
+	"\tnode_name\x18\x02 \x01(\tR\bnodeName\x12\x18\n" +
+	"\acreated\x18\x03 \x01(\x03R\acreated\x12\x18\n" +
+	"\astarted\x18\x04 \x01(\x03R\astarted\"\xf0\x06\n" +
 	"\aOptions\x12*\n" +
 	"\x06effort\x18\x01 \x01(\x0e2\x12.stowage.v1.EffortR\x06effort\x123\n" +
 	"\atimeout\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
@@ -981,47 +1173,51 @@ func file_stowage_v1_request_proto_rawDescGZIP() []byte {
 }
 
 var file_stowage_v1_request_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_stowage_v1_request_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_stowage_v1_request_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_stowage_v1_request_proto_goTypes = []any{
 	(Replicas)(0),                 // 0: stowage.v1.Replicas
 	(Effort)(0),                   // 1: stowage.v1.Effort
 	(*SolveRequest)(nil),          // 2: stowage.v1.SolveRequest
-	(*Object)(nil),                // 3: stowage.v1.Object
-	(*Copy)(nil),                  // 4: stowage.v1.Copy
-	(*Options)(nil),               // 5: stowage.v1.Options
-	(*MaxShare)(nil),              // 6: stowage.v1.MaxShare
-	(*InjectionOptions)(nil),      // 7: stowage.v1.InjectionOptions
-	(*Headroom)(nil),              // 8: stowage.v1.Headroom
-	nil,                           // 9: stowage.v1.Headroom.RequestsEntry
-	(*Provisioner)(nil),           // 10: stowage.v1.Provisioner
-	(*InstanceType)(nil),          // 11: stowage.v1.InstanceType
-	(*structpb.Struct)(nil),       // 12: google.protobuf.Struct
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*Part)(nil),                  // 3: stowage.v1.Part
+	(*Reference)(nil),             // 4: stowage.v1.Reference
+	(*Object)(nil),                // 5: stowage.v1.Object
+	(*Copy)(nil),                  // 6: stowage.v1.Copy
+	(*Options)(nil),               // 7: stowage.v1.Options
+	(*MaxShare)(nil),              // 8: stowage.v1.MaxShare
+	(*InjectionOptions)(nil),      // 9: stowage.v1.InjectionOptions
+	(*Headroom)(nil),              // 10: stowage.v1.Headroom
+	nil,                           // 11: stowage.v1.Headroom.RequestsEntry
+	(*Provisioner)(nil),           // 12: stowage.v1.Provisioner
+	(*InstanceType)(nil),          // 13: stowage.v1.InstanceType
+	(*structpb.Struct)(nil),       // 14: google.protobuf.Struct
+	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
 }
 var file_stowage_v1_request_proto_depIdxs = []int32{
-	3,  // 0: stowage.v1.SolveRequest.nodes:type_name -> stowage.v1.Object
-	3,  // 1: stowage.v1.SolveRequest.pods:type_name -> stowage.v1.Object
-	3,  // 2: stowage.v1.SolveRequest.daemon_sets:type_name -> stowage.v1.Object
-	3,  // 3: stowage.v1.SolveRequest.objects:type_name -> stowage.v1.Object
-	10, // 4: stowage.v1.SolveRequest.provisioners:type_name -> stowage.v1.Provisioner
-	11, // 5: stowage.v1.SolveRequest.instance_types:type_name -> stowage.v1.InstanceType
-	5,  // 6: stowage.v1.SolveRequest.options:type_name -> stowage.v1.Options
-	12, // 7: stowage.v1.Object.json:type_name -> google.protobuf.Struct
-	4,  // 8: stowage.v1.Object.copies:type_name -> stowage.v1.Copy
-	1,  // 9: stowage.v1.Options.effort:type_name -> stowage.v1.Effort
-	13, // 10: stowage.v1.Options.timeout:type_name -> google.protobuf.Duration
-	7,  // 11: stowage.v1.Options.injection:type_name -> stowage.v1.InjectionOptions
-	8,  // 12: stowage.v1.Options.headroom:type_name -> stowage.v1.Headroom
-	14, // 13: stowage.v1.Options.now:type_name -> google.protobuf.Timestamp
-	6,  // 14: stowage.v1.Options.max_shares:type_name -> stowage.v1.MaxShare
-	0,  // 15: stowage.v1.Options.replicas:type_name -> stowage.v1.Replicas
-	9,  // 16: stowage.v1.Headroom.requests:type_name -> stowage.v1.Headroom.RequestsEntry
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	5,  // 0: stowage.v1.SolveRequest.nodes:type_name -> stowage.v1.Object
+	5,  // 1: stowage.v1.SolveRequest.pods:type_name -> stowage.v1.Object
+	5,  // 2: stowage.v1.SolveRequest.daemon_sets:type_name -> stowage.v1.Object
+	5,  // 3: stowage.v1.SolveRequest.objects:type_name -> stowage.v1.Object
+	12, // 4: stowage.v1.SolveRequest.provisioners:type_name -> stowage.v1.Provisioner
+	13, // 5: stowage.v1.SolveRequest.instance_types:type_name -> stowage.v1.InstanceType
+	7,  // 6: stowage.v1.SolveRequest.options:type_name -> stowage.v1.Options
+	3,  // 7: stowage.v1.SolveRequest.parts:type_name -> stowage.v1.Part
+	4,  // 8: stowage.v1.SolveRequest.removed:type_name -> stowage.v1.Reference
+	14, // 9: stowage.v1.Object.json:type_name -> google.protobuf.Struct
+	6,  // 10: stowage.v1.Object.copies:type_name -> stowage.v1.Copy
+	1,  // 11: stowage.v1.Options.effort:type_name -> stowage.v1.Effort
+	15, // 12: stowage.v1.Options.timeout:type_name -> google.protobuf.Duration
+	9,  // 13: stowage.v1.Options.injection:type_name -> stowage.v1.InjectionOptions
+	10, // 14: stowage.v1.Options.headroom:type_name -> stowage.v1.Headroom
+	16, // 15: stowage.v1.Options.now:type_name -> google.protobuf.Timestamp
+	8,  // 16: stowage.v1.Options.max_shares:type_name -> stowage.v1.MaxShare
+	0,  // 17: stowage.v1.Options.replicas:type_name -> stowage.v1.Replicas
+	11, // 18: stowage.v1.Headroom.requests:type_name -> stowage.v1.Headroom.RequestsEntry
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_stowage_v1_request_proto_init() }
@@ -1030,7 +1226,7 @@ func file_stowage_v1_request_proto_init() {
 		return
 	}
 	file_stowage_v1_catalogue_proto_init()
-	file_stowage_v1_request_proto_msgTypes[1].OneofWrappers = []any{
+	file_stowage_v1_request_proto_msgTypes[3].OneofWrappers = []any{
 		(*Object_Protobuf)(nil),
 		(*Object_Json)(nil),
 		(*Object_Text)(nil),
@@ -1042,7 +1238,7 @@ func file_stowage_v1_request_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stowage_v1_request_proto_rawDesc), len(file_stowage_v1_request_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -29,7 +29,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Makes Kubernetes scheduling decisions. Every method reads only its request and keeps nothing,
+// Makes Kubernetes scheduling decisions. An answer depends only on its request and the parts that it names,
 // so a call is always safe to repeat. Invalid input is INVALID_ARGUMENT with a
 // google.rpc.BadRequest that names each source, object and field.
 type SolverServiceClient interface {
@@ -116,7 +116,7 @@ func (c *solverServiceClient) Explain(ctx context.Context, in *ExplainRequest, o
 // All implementations must embed UnimplementedSolverServiceServer
 // for forward compatibility.
 //
-// Makes Kubernetes scheduling decisions. Every method reads only its request and keeps nothing,
+// Makes Kubernetes scheduling decisions. An answer depends only on its request and the parts that it names,
 // so a call is always safe to repeat. Invalid input is INVALID_ARGUMENT with a
 // google.rpc.BadRequest that names each source, object and field.
 type SolverServiceServer interface {

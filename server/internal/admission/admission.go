@@ -3,7 +3,7 @@
 // A call reserves memory by its announced size before its request is read, and takes a slot before
 // the request is decoded. One that holds memory never waits for more of the same lane's, so calls
 // cannot block each other for good. Small solves, large solves and integrations each have a lane,
-// so that none starves another.
+// so that none starves another. Within a lane, turns go by cost and caller.
 package admission
 
 import (
@@ -21,6 +21,12 @@ const (
 	smallRequest = 2 << 20
 	smallMemory  = 32 << 20
 	smallPods    = 2000
+)
+
+// A call's cost is counted in pods. Until they are known, its bytes stand in.
+const (
+	leastCost    = 10
+	bytesPerCost = 256
 )
 
 // Limits bound the work taken on.
@@ -47,7 +53,7 @@ type Controller struct {
 // engine's working state and the garbage collector.
 func New(limits Limits) *Controller {
 	eighth := limits.Memory / 8
-	return &Controller{
+	c := &Controller{
 		limits:      limits,
 		small:       newLane("small", eighth, limits),
 		large:       newLane("large", 3*eighth, limits),
@@ -55,10 +61,14 @@ func New(limits Limits) *Controller {
 		moving:      semaphore.NewWeighted(eighth / 2),
 		tickets:     map[*Ticket]struct{}{},
 	}
+	c.large.slots.yields = c.small.eager.Load // so large calls leave the cores to small ones, but for one
+	return c
 }
 
 // A Call describes what asks to be admitted.
 type Call struct {
+	// Caller is equal for calls that share their turns.
+	Caller string
 	// Bytes is the size of its request.
 	Bytes int64
 	// Integration marks a call of the expander or the extender. It needs memory but no slot.
@@ -73,6 +83,8 @@ type Call struct {
 type Ticket struct {
 	controller *Controller
 	abort      context.CancelCauseFunc
+	caller     string
+	cost       int64
 	giveUp     time.Time
 	lane       *lane
 	held       int64
@@ -87,7 +99,7 @@ func (c *Controller) Admit(ctx context.Context, call Call) (*Ticket, error) {
 	if err := c.checkFits(2 * call.Bytes); err != nil {
 		return nil, err
 	}
-	t := &Ticket{controller: c, abort: call.Abort, giveUp: time.Now().Add(c.limits.Wait)}
+	t := &Ticket{controller: c, abort: call.Abort, caller: call.Caller, cost: leastCost + call.Bytes/bytesPerCost, giveUp: time.Now().Add(c.limits.Wait)}
 	if !call.Deadline.IsZero() && call.Deadline.Before(t.giveUp) {
 		t.giveUp = call.Deadline
 	}
@@ -122,12 +134,12 @@ func (c *Controller) checkFits(need int64) error {
 
 // join moves the ticket into a lane. What needs more than all of a lane's memory has it to itself.
 func (t *Ticket) join(ctx context.Context, l *lane, need int64) error {
-	if err := l.enter(); err != nil {
+	if err := l.enter(t.caller); err != nil {
 		return err
 	}
 	share := min(need, l.capacity)
-	if err := l.await(ctx, l.memory, share, t.giveUp); err != nil {
-		l.leave()
+	if err := l.await(ctx, &l.memory, share, t); err != nil {
+		l.leave(t.caller)
 		return err
 	}
 	t.leaveLane()
@@ -138,8 +150,8 @@ func (t *Ticket) join(ctx context.Context, l *lane, need int64) error {
 
 func (t *Ticket) leaveLane() {
 	if t.lane != nil {
-		t.lane.memory.Release(t.held)
-		t.lane.leave()
+		t.lane.memory.release(t.held)
+		t.lane.leave(t.caller)
 	}
 }
 
@@ -165,7 +177,7 @@ func (t *Ticket) Need(ctx context.Context, bytes int64) error {
 	if more <= 0 {
 		return nil
 	}
-	if !t.lane.memory.TryAcquire(more) {
+	if !t.lane.memory.tryAcquire(more) {
 		return t.lane.refuse(Memory, "the server is busy: its memory is taken by other calls")
 	}
 	t.held += more
@@ -175,7 +187,9 @@ func (t *Ticket) Need(ctx context.Context, bytes int64) error {
 // Start waits for a slot.
 func (t *Ticket) Start(ctx context.Context) error {
 	if t.lane != t.controller.integration {
-		if err := t.lane.await(ctx, t.lane.slots, 1, t.giveUp); err != nil {
+		t.lane.eager.Add(1)
+		if err := t.lane.await(ctx, &t.lane.slots, 1, t); err != nil {
+			t.giveSlot(0)
 			return err
 		}
 	}
@@ -186,6 +200,7 @@ func (t *Ticket) Start(ctx context.Context) error {
 
 // Weigh sends a started call to wait in the large lane if its few bytes turn out to be many pods.
 func (t *Ticket) Weigh(ctx context.Context, pods int) error {
+	t.cost = max(t.cost, int64(pods))
 	if t.lane == t.controller.small && pods > smallPods {
 		t.Stop()
 		if err := t.moveToLargeLane(ctx, 0); err != nil {
@@ -208,8 +223,14 @@ func (t *Ticket) Stop() {
 	t.lane.stopped(time.Since(t.startedAt))
 	t.startedAt = time.Time{}
 	if t.lane != t.controller.integration {
-		t.lane.slots.Release(1)
+		t.giveSlot(1)
 	}
+}
+
+func (t *Ticket) giveSlot(slots int64) {
+	t.lane.eager.Add(-1)
+	t.lane.slots.release(slots)
+	t.controller.large.slots.release(0)
 }
 
 // Release gives up everything. It must be called once.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -107,7 +110,7 @@ func TestEveryPathGivesEverythingBack(t *testing.T) {
 		}
 		callers.Wait()
 		for _, l := range []*lane{c.small, c.large, c.integration} {
-			if l.present != 0 || l.running != 0 || !l.memory.TryAcquire(l.capacity) || !l.slots.TryAcquire(2) {
+			if l.present != 0 || len(l.byCaller) != 0 || l.eager.Load() != 0 || l.running != 0 || !l.memory.tryAcquire(l.capacity) || !l.slots.tryAcquire(2) {
 				t.Errorf("the %s lane is not empty", l.name)
 			}
 		}
@@ -118,7 +121,7 @@ func TestEveryPathGivesEverythingBack(t *testing.T) {
 }
 
 func randomCall(ctx context.Context, c *Controller, r *rand.Rand) error {
-	ticket, err := c.Admit(ctx, Call{Bytes: 1 << r.IntN(28), Integration: r.IntN(8) == 0})
+	ticket, err := c.Admit(ctx, Call{Bytes: 1 << r.IntN(28), Integration: r.IntN(8) == 0, Caller: strconv.Itoa(r.IntN(5))})
 	if err != nil {
 		return err
 	}
@@ -144,12 +147,15 @@ func TestTheGuardAbortsTheHeaviestCallOneAtATime(t *testing.T) {
 	}
 	admit("light", 100)
 	heavy := admit("heavy", 10*mib)
-	live := int64(700 * mib)
-	g := guard{controller: c, liveBytes: func() int64 { return live }}
+	live, cached := int64(700*mib), int64(100*mib)
+	g := guard{controller: c, liveBytes: func() int64 { return live + cached }, dropCache: func() bool {
+		defer func() { cached = 0 }()
+		return cached > 0
+	}}
 
 	g.shed()
-	if len(aborted) != 0 {
-		t.Fatalf("below the threshold it aborted %v", aborted)
+	if len(aborted) != 0 || cached != 0 {
+		t.Fatalf("with room enough but for the cache, it aborted %v and left %d bytes cached", aborted, cached)
 	}
 	live = 800 * mib
 	g.shed()
@@ -163,4 +169,73 @@ func TestTheGuardAbortsTheHeaviestCallOneAtATime(t *testing.T) {
 	heavy.Release()
 	g.shed()
 	wantRefusal(t, aborted["light"], TooLarge)
+}
+
+// served returns the callers of some calls that all wait for one slot, in the order in which they get it.
+func served(t *testing.T, calls []Call) (order []string) {
+	c := New(Limits{Solves: 1, Queue: len(calls), Wait: time.Hour, Memory: 64 << 30})
+	first := started(t, c, Call{})
+	var callers sync.WaitGroup
+	for _, call := range calls {
+		callers.Go(func() {
+			defer started(t, c, call).Release()
+			order = append(order, call.Caller)
+		})
+		synctest.Wait()
+	}
+	first.Release()
+	callers.Wait()
+	return order
+}
+
+func TestTurnsGoByCallerAndCost(t *testing.T) {
+	many := func(caller string, bytes int64, n int) []Call {
+		return slices.Repeat([]Call{{Caller: caller, Bytes: bytes}}, n)
+	}
+	for want, calls := range map[string][]Call{
+		"ababaa":     slices.Concat(many("a", 100, 4), many("b", 100, 2)),
+		"bbbaa":      slices.Concat(many("a", mib, 2), many("b", 100, 3)),
+		"bbbbabbbbb": slices.Concat(many("a", 35*bytesPerCost, 1), many("b", 0, 9)),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			if got := strings.Join(served(t, calls), ""); got != want {
+				t.Errorf("they were served as %s, want %s", got, want)
+			}
+		})
+	}
+}
+
+func TestOneCallerCannotFillTheQueueForAll(t *testing.T) {
+	c := newController()
+	for range 9 {
+		if _, err := c.Admit(t.Context(), Call{Caller: "greedy"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, err := c.Admit(t.Context(), Call{Caller: "greedy"})
+	wantRefusal(t, err, QueueFull)
+	for i := range 8 {
+		if _, err := c.Admit(t.Context(), Call{Caller: strconv.Itoa(i)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, err = c.Admit(t.Context(), Call{Caller: "last"})
+	wantRefusal(t, err, QueueFull)
+}
+
+func TestLargeCallsLeaveTheCoresToSmallOnesButForOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := New(Limits{Solves: 2, Queue: 8, Wait: time.Hour, Memory: 1024 * mib})
+		smalls := []*Ticket{started(t, c, Call{}), started(t, c, Call{})}
+		started(t, c, Call{Bytes: 10 * mib})
+		second := make(chan *Ticket, 1)
+		go func() { second <- started(t, c, Call{Bytes: 10 * mib}) }()
+		for _, small := range smalls {
+			if synctest.Wait(); len(second) > 0 {
+				t.Fatal("a second large call runs beside a small one")
+			}
+			small.Release()
+		}
+		<-second
+	})
 }

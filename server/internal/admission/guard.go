@@ -17,10 +17,10 @@ const (
 )
 
 // Guard watches the heap until ctx ends. Reservations are estimates, and what a search needs cannot
-// be told from its request, so when live memory nears the limit it aborts the heaviest call: one
-// refusal is better than a killed process.
-func (c *Controller) Guard(ctx context.Context) {
-	g := guard{controller: c, liveBytes: liveHeap}
+// be told from its request, so when live memory nears the limit it drops the cache, and then aborts
+// the heaviest call: one refusal is better than a killed process.
+func (c *Controller) Guard(ctx context.Context, dropCache func() bool) {
+	g := guard{controller: c, dropCache: dropCache, liveBytes: liveHeap}
 	ticker := time.NewTicker(guardPeriod)
 	defer ticker.Stop()
 	for {
@@ -37,6 +37,7 @@ func (c *Controller) Guard(ctx context.Context) {
 type guard struct {
 	controller *Controller
 	liveBytes  func() int64
+	dropCache  func() (held bool)
 	victim     *Ticket
 
 	lastAdmitted int
@@ -58,6 +59,9 @@ func (g *guard) shed() {
 	}
 	// The figure may still count calls that have ended.
 	runtime.GC()
+	if g.liveBytes() >= threshold && g.dropCache() {
+		runtime.GC()
+	}
 	victim := g.choose()
 	if g.liveBytes() < threshold || victim == nil {
 		return

@@ -4,39 +4,43 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
-// A lane is a share of the server with a queue of its own. Its calls are served in order of arrival.
+// A lane is a share of the server with a queue of its own.
 type lane struct {
-	name     string
-	slots    *semaphore.Weighted
-	memory   *semaphore.Weighted
-	capacity int64 // of memory
-	limits   Limits
+	name          string
+	slots, memory queue
+	eager         atomic.Int64 // calls that have a slot or wait for one
+	capacity      int64        // of memory
+	limits        Limits
 
 	mu               sync.Mutex
 	present, running int
+	byCaller         map[string]int
 	typicalRun       time.Duration
 }
 
 func newLane(name string, memory int64, limits Limits) *lane {
 	return &lane{
 		name:     name,
-		slots:    semaphore.NewWeighted(int64(limits.Solves)),
-		memory:   semaphore.NewWeighted(memory),
+		slots:    queue{capacity: int64(limits.Solves)},
+		memory:   queue{capacity: memory},
+		byCaller: map[string]int{},
 		capacity: memory,
 		limits:   limits,
 	}
 }
 
-func (l *lane) enter() error {
+// enter lets a caller who has little of a full queue in all the same, up to twice its size, so that one cannot shut out the others.
+func (l *lane) enter(caller string) error {
 	l.mu.Lock()
-	full := l.present >= l.limits.Solves+l.limits.Queue
+	over := l.present - l.limits.Solves - l.limits.Queue
+	full := over >= l.limits.Queue || over >= 0 && l.byCaller[caller] > l.limits.Queue/8
 	if !full {
 		l.present++
+		l.byCaller[caller]++
 	}
 	l.mu.Unlock()
 	if full {
@@ -45,10 +49,13 @@ func (l *lane) enter() error {
 	return nil
 }
 
-func (l *lane) leave() {
+func (l *lane) leave(caller string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.present--
+	if l.byCaller[caller]--; l.byCaller[caller] == 0 {
+		delete(l.byCaller, caller)
+	}
 }
 
 func (l *lane) started() {
@@ -65,13 +72,13 @@ func (l *lane) stopped(ran time.Duration) {
 }
 
 // await takes n of one of the lane's resources, unless ctx ends or the time comes to give up.
-func (l *lane) await(ctx context.Context, resource *semaphore.Weighted, n int64, giveUp time.Time) error {
-	if resource.TryAcquire(n) {
+func (l *lane) await(ctx context.Context, resource *queue, n int64, t *Ticket) error {
+	if resource.tryAcquire(n) {
 		return nil
 	}
-	patience, cancel := context.WithDeadline(ctx, giveUp)
+	patience, cancel := context.WithDeadline(ctx, t.giveUp)
 	defer cancel()
-	if resource.Acquire(patience, n) == nil {
+	if resource.acquire(patience, t.caller, t.cost, n) {
 		return nil
 	}
 	if ctx.Err() != nil {

@@ -6,6 +6,7 @@ package auth
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -129,6 +130,18 @@ func (g *Gate) Check(area Area, state *tls.ConnectionState, authorization string
 		return g.tokens.value.Load().check(authorization, time.Now())
 	}
 	return nil
+}
+
+// Identity is equal for callers of the API who have passed Check with the same credentials.
+func (g *Gate) Identity(state *tls.ConnectionState, authorization string) string {
+	var certificate, token [sha256.Size]byte
+	if g.authorities != nil && state != nil && len(state.PeerCertificates) > 0 {
+		certificate = sha256.Sum256(state.PeerCertificates[0].Raw)
+	}
+	if g.tokens != nil {
+		token = sha256.Sum256([]byte(authorization))
+	}
+	return string(certificate[:]) + string(token[:])
 }
 
 func (g *Gate) checkCertificate(state *tls.ConnectionState) error {

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
@@ -98,5 +99,15 @@ func ConsolidateOptions(req *stowagev1.ConsolidateRequest, o engine.Options) eng
 func EngineCopies(copies []*stowagev1.Copy) []engine.Copy {
 	return each(copies, func(c *stowagev1.Copy) engine.Copy {
 		return engine.Copy{Name: c.GetName(), NodeName: c.GetNodeName()}
+	})
+}
+
+// EngineAges returns nil if no copy has an age of its own.
+func EngineAges(copies []*stowagev1.Copy) []engine.Age {
+	if !slices.ContainsFunc(copies, func(c *stowagev1.Copy) bool { return c.GetCreated() != 0 || c.GetStarted() != 0 }) {
+		return nil
+	}
+	return each(copies, func(c *stowagev1.Copy) engine.Age {
+		return engine.Age{Created: c.GetCreated(), Started: c.GetStarted()}
 	})
 }

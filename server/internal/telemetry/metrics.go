@@ -29,14 +29,14 @@ type Metrics struct {
 	Registry *prometheus.Registry
 	GRPC     *grpcprom.ServerMetrics
 
-	phases, http     *prometheus.HistogramVec
-	pods, refusals   *prometheus.CounterVec
-	gap              prometheus.Histogram
-	cutShort, panics prometheus.Counter
+	phases, http          *prometheus.HistogramVec
+	pods, parts, refusals *prometheus.CounterVec
+	gap                   prometheus.Histogram
+	cutShort, panics      prometheus.Counter
 }
 
-// NewMetrics registers every metric. load is called for each scrape.
-func NewMetrics(load func() []admission.LaneLoad) *Metrics {
+// NewMetrics registers every metric. load and cached are called for each scrape.
+func NewMetrics(load func() []admission.LaneLoad, cached func() int64) *Metrics {
 	registry := prometheus.NewRegistry()
 	add := promauto.With(registry)
 	m := &Metrics{
@@ -51,6 +51,9 @@ func NewMetrics(load func() []admission.LaneLoad) *Metrics {
 		pods: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "stowage_pods_total", Help: "Pods in Solve's plans, by outcome and, for the unplaced, by reason.",
 		}, []string{"outcome", "reason"}),
+		parts: add.NewCounterVec(prometheus.CounterOpts{
+			Name: "stowage_parts_total", Help: "Parts of requests, by whether the cache held them or lacked them.",
+		}, []string{"outcome"}),
 		refusals: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "stowage_refusals_total", Help: "Calls turned away or broken off, by cause.",
 		}, []string{"cause"}),
@@ -67,6 +70,10 @@ func NewMetrics(load func() []admission.LaneLoad) *Metrics {
 	}
 	registry.MustRegister(m.GRPC, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
+	add.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "stowage_cache_bytes", Help: "An estimate of the memory that cached parts take.",
+	}, func() float64 { return float64(cached()) })
+	m.Parts(0, 0)
 	for i, lane := range load() {
 		labels := prometheus.Labels{"lane": lane.Lane}
 		add.NewGaugeFunc(prometheus.GaugeOpts{
@@ -103,6 +110,12 @@ func (m *Metrics) Planned(plan *stowagev1.Plan) {
 	if summary.GetCutShort() {
 		m.cutShort.Inc()
 	}
+}
+
+// Parts counts those of one request.
+func (m *Metrics) Parts(held, lacked int) {
+	m.parts.WithLabelValues("held").Add(float64(held))
+	m.parts.WithLabelValues("lacked").Add(float64(lacked))
 }
 
 // Refused counts a call that was turned away.

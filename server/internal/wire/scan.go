@@ -11,6 +11,9 @@ import (
 // A level of JSON in a Struct is three messages deep.
 const maxDepth = 600
 
+// partContent is the field whose bytes are an encoded request.
+const partContent = "stowage.v1.Part.content"
+
 // What the Go runtime spends beyond the bytes of the values, roughly.
 const (
 	bytesPerMessage = 48
@@ -64,10 +67,14 @@ func (s *scanner) message(data []byte, message protoreflect.MessageDescriptor, d
 					"has a field numbered %d that this server's %s lacks; the client may be newer than the server", number, message.FullName())}
 			}
 			s.footprint += int64(length)
-		case field.Message() != nil:
+		case field.Message() != nil, field.FullName() == partContent:
 			_, _, tagLength := protowire.ConsumeTag(encoded)
 			value, _ := protowire.ConsumeBytes(encoded[tagLength:])
-			if err := s.message(value, field.Message(), depth+1); err != nil {
+			inner := field.Message()
+			if inner == nil {
+				inner, s.footprint = field.ParentFile().Messages().ByName("SolveRequest"), s.footprint+int64(length)
+			}
+			if err := s.message(value, inner, depth+1); err != nil {
 				err.within(field, data[:len(data)-len(rest)-length], depth)
 				return err
 			}

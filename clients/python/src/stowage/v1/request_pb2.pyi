@@ -33,7 +33,7 @@ EFFORT_DEFAULT: Effort
 EFFORT_THOROUGH: Effort
 
 class SolveRequest(_message.Message):
-    __slots__ = ("nodes", "pods", "daemon_sets", "objects", "provisioners", "instance_types", "options")
+    __slots__ = ("nodes", "pods", "daemon_sets", "objects", "provisioners", "instance_types", "options", "parts", "removed")
     NODES_FIELD_NUMBER: _ClassVar[int]
     PODS_FIELD_NUMBER: _ClassVar[int]
     DAEMON_SETS_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +41,8 @@ class SolveRequest(_message.Message):
     PROVISIONERS_FIELD_NUMBER: _ClassVar[int]
     INSTANCE_TYPES_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
     nodes: _containers.RepeatedCompositeFieldContainer[Object]
     pods: _containers.RepeatedCompositeFieldContainer[Object]
     daemon_sets: _containers.RepeatedCompositeFieldContainer[Object]
@@ -48,7 +50,31 @@ class SolveRequest(_message.Message):
     provisioners: _containers.RepeatedCompositeFieldContainer[_catalogue_pb2.Provisioner]
     instance_types: _containers.RepeatedCompositeFieldContainer[_catalogue_pb2.InstanceType]
     options: Options
-    def __init__(self, nodes: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., pods: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., daemon_sets: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., instance_types: _Optional[_Iterable[_Union[_catalogue_pb2.InstanceType, _Mapping]]] = ..., options: _Optional[_Union[Options, _Mapping]] = ...) -> None: ...
+    parts: _containers.RepeatedCompositeFieldContainer[Part]
+    removed: _containers.RepeatedCompositeFieldContainer[Reference]
+    def __init__(self, nodes: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., pods: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., daemon_sets: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., provisioners: _Optional[_Iterable[_Union[_catalogue_pb2.Provisioner, _Mapping]]] = ..., instance_types: _Optional[_Iterable[_Union[_catalogue_pb2.InstanceType, _Mapping]]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., removed: _Optional[_Iterable[_Union[Reference, _Mapping]]] = ...) -> None: ...
+
+class Part(_message.Message):
+    __slots__ = ("digest", "content", "name")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    digest: str
+    content: bytes
+    name: str
+    def __init__(self, digest: _Optional[str] = ..., content: _Optional[bytes] = ..., name: _Optional[str] = ...) -> None: ...
+
+class Reference(_message.Message):
+    __slots__ = ("api_version", "kind", "namespace", "name")
+    API_VERSION_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    def __init__(self, api_version: _Optional[str] = ..., kind: _Optional[str] = ..., namespace: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Object(_message.Message):
     __slots__ = ("protobuf", "json", "text", "file", "api_version", "kind", "source", "copies", "overlay")
@@ -73,12 +99,16 @@ class Object(_message.Message):
     def __init__(self, protobuf: _Optional[bytes] = ..., json: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., text: _Optional[str] = ..., file: _Optional[bytes] = ..., api_version: _Optional[str] = ..., kind: _Optional[str] = ..., source: _Optional[str] = ..., copies: _Optional[_Iterable[_Union[Copy, _Mapping]]] = ..., overlay: bool = ...) -> None: ...
 
 class Copy(_message.Message):
-    __slots__ = ("name", "node_name")
+    __slots__ = ("name", "node_name", "created", "started")
     NAME_FIELD_NUMBER: _ClassVar[int]
     NODE_NAME_FIELD_NUMBER: _ClassVar[int]
+    CREATED_FIELD_NUMBER: _ClassVar[int]
+    STARTED_FIELD_NUMBER: _ClassVar[int]
     name: str
     node_name: str
-    def __init__(self, name: _Optional[str] = ..., node_name: _Optional[str] = ...) -> None: ...
+    created: int
+    started: int
+    def __init__(self, name: _Optional[str] = ..., node_name: _Optional[str] = ..., created: _Optional[int] = ..., started: _Optional[int] = ...) -> None: ...
 
 class Options(_message.Message):
     __slots__ = ("effort", "timeout", "drain", "drain_selectors", "ignore_preferences", "preempt", "check_memory_pressure", "check_disk_pressure", "check_pid_pressure", "injection", "allow_sample_catalogue", "strict", "headroom", "unsteered", "now", "no_spread", "max_shares", "outage", "outage_selectors", "replicas", "cron_jobs")

@@ -14,7 +14,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file stowage/v1/request.proto.
  */
 export const file_stowage_v1_request: GenFile = /*@__PURE__*/
-  fileDesc("ChhzdG93YWdlL3YxL3JlcXVlc3QucHJvdG8SCnN0b3dhZ2UudjEiqAIKDFNvbHZlUmVxdWVzdBIhCgVub2RlcxgBIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiAKBHBvZHMYAiADKAsyEi5zdG93YWdlLnYxLk9iamVjdBInCgtkYWVtb25fc2V0cxgDIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiMKB29iamVjdHMYBCADKAsyEi5zdG93YWdlLnYxLk9iamVjdBItCgxwcm92aXNpb25lcnMYBSADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEjAKDmluc3RhbmNlX3R5cGVzGAYgAygLMhguc3Rvd2FnZS52MS5JbnN0YW5jZVR5cGUSJAoHb3B0aW9ucxgHIAEoCzITLnN0b3dhZ2UudjEuT3B0aW9ucyLTAQoGT2JqZWN0EhIKCHByb3RvYnVmGAEgASgMSAASJwoEanNvbhgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3RIABIOCgR0ZXh0GAMgASgJSAASDgoEZmlsZRgIIAEoDEgAEhMKC2FwaV92ZXJzaW9uGAQgASgJEgwKBGtpbmQYBSABKAkSDgoGc291cmNlGAYgASgJEiAKBmNvcGllcxgHIAMoCzIQLnN0b3dhZ2UudjEuQ29weRIPCgdvdmVybGF5GAkgASgIQgYKBGZvcm0iJwoEQ29weRIMCgRuYW1lGAEgASgJEhEKCW5vZGVfbmFtZRgCIAEoCSLtBAoHT3B0aW9ucxIiCgZlZmZvcnQYASABKA4yEi5zdG93YWdlLnYxLkVmZm9ydBIqCgd0aW1lb3V0GAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEg0KBWRyYWluGAMgAygJEhcKD2RyYWluX3NlbGVjdG9ycxgEIAMoCRIaChJpZ25vcmVfcHJlZmVyZW5jZXMYBSABKAgSDwoHcHJlZW1wdBgGIAEoCBIdChVjaGVja19tZW1vcnlfcHJlc3N1cmUYByABKAgSGwoTY2hlY2tfZGlza19wcmVzc3VyZRgIIAEoCBIaChJjaGVja19waWRfcHJlc3N1cmUYCSABKAgSLwoJaW5qZWN0aW9uGAogASgLMhwuc3Rvd2FnZS52MS5JbmplY3Rpb25PcHRpb25zEh4KFmFsbG93X3NhbXBsZV9jYXRhbG9ndWUYCyABKAgSDgoGc3RyaWN0GAwgASgIEiYKCGhlYWRyb29tGA0gAygLMhQuc3Rvd2FnZS52MS5IZWFkcm9vbRIRCgl1bnN0ZWVyZWQYDiABKAgSJwoDbm93GA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCglub19zcHJlYWQYECABKAgSKAoKbWF4X3NoYXJlcxgRIAMoCzIULnN0b3dhZ2UudjEuTWF4U2hhcmUSDgoGb3V0YWdlGBIgAygJEhgKEG91dGFnZV9zZWxlY3RvcnMYEyADKAkSJgoIcmVwbGljYXMYFCABKA4yFC5zdG93YWdlLnYxLlJlcGxpY2FzEhEKCWNyb25fam9icxgVIAEoCCIoCghNYXhTaGFyZRILCgNrZXkYASABKAkSDwoHcGVyY2VudBgCIAEoASJQChBJbmplY3Rpb25PcHRpb25zEhAKCGRpc2FibGVkGAEgASgIEhAKCG1heF9wb2RzGAIgASgFEhgKEHNraXBfY29udHJvbGxlcnMYAyADKAkinwEKCEhlYWRyb29tEgwKBG5hbWUYASABKAkSEAoIcmVwbGljYXMYAiABKAUSNAoIcmVxdWVzdHMYAyADKAsyIi5zdG93YWdlLnYxLkhlYWRyb29tLlJlcXVlc3RzRW50cnkSDAoEbGlrZRgEIAEoCRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEqXgoIUmVwbGljYXMSGAoUUkVQTElDQVNfVU5TUEVDSUZJRUQQABIUChBSRVBMSUNBU19DVVJSRU5UEAESEAoMUkVQTElDQVNfTUlOEAISEAoMUkVQTElDQVNfTUFYEAMqWgoGRWZmb3J0EhYKEkVGRk9SVF9VTlNQRUNJRklFRBAAEg8KC0VGRk9SVF9GQVNUEAESEgoORUZGT1JUX0RFRkFVTFQQAhITCg9FRkZPUlRfVEhPUk9VR0gQA0I9WjtnaXRodWIuY29tL3N0b3dhZ2UtcHJvamVjdC9zdG93YWdlL2FwaS9zdG93YWdlL3YxO3N0b3dhZ2V2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_stowage_v1_catalogue]);
+  fileDesc("ChhzdG93YWdlL3YxL3JlcXVlc3QucHJvdG8SCnN0b3dhZ2UudjEi8QIKDFNvbHZlUmVxdWVzdBIhCgVub2RlcxgBIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiAKBHBvZHMYAiADKAsyEi5zdG93YWdlLnYxLk9iamVjdBInCgtkYWVtb25fc2V0cxgDIAMoCzISLnN0b3dhZ2UudjEuT2JqZWN0EiMKB29iamVjdHMYBCADKAsyEi5zdG93YWdlLnYxLk9iamVjdBItCgxwcm92aXNpb25lcnMYBSADKAsyFy5zdG93YWdlLnYxLlByb3Zpc2lvbmVyEjAKDmluc3RhbmNlX3R5cGVzGAYgAygLMhguc3Rvd2FnZS52MS5JbnN0YW5jZVR5cGUSJAoHb3B0aW9ucxgHIAEoCzITLnN0b3dhZ2UudjEuT3B0aW9ucxIfCgVwYXJ0cxgIIAMoCzIQLnN0b3dhZ2UudjEuUGFydBImCgdyZW1vdmVkGAkgAygLMhUuc3Rvd2FnZS52MS5SZWZlcmVuY2UiNQoEUGFydBIOCgZkaWdlc3QYASABKAkSDwoHY29udGVudBgCIAEoDBIMCgRuYW1lGAMgASgJIk8KCVJlZmVyZW5jZRITCgthcGlfdmVyc2lvbhgBIAEoCRIMCgRraW5kGAIgASgJEhEKCW5hbWVzcGFjZRgDIAEoCRIMCgRuYW1lGAQgASgJItMBCgZPYmplY3QSEgoIcHJvdG9idWYYASABKAxIABInCgRqc29uGAIgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdEgAEg4KBHRleHQYAyABKAlIABIOCgRmaWxlGAggASgMSAASEwoLYXBpX3ZlcnNpb24YBCABKAkSDAoEa2luZBgFIAEoCRIOCgZzb3VyY2UYBiABKAkSIAoGY29waWVzGAcgAygLMhAuc3Rvd2FnZS52MS5Db3B5Eg8KB292ZXJsYXkYCSABKAhCBgoEZm9ybSJJCgRDb3B5EgwKBG5hbWUYASABKAkSEQoJbm9kZV9uYW1lGAIgASgJEg8KB2NyZWF0ZWQYAyABKAMSDwoHc3RhcnRlZBgEIAEoAyLtBAoHT3B0aW9ucxIiCgZlZmZvcnQYASABKA4yEi5zdG93YWdlLnYxLkVmZm9ydBIqCgd0aW1lb3V0GAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEg0KBWRyYWluGAMgAygJEhcKD2RyYWluX3NlbGVjdG9ycxgEIAMoCRIaChJpZ25vcmVfcHJlZmVyZW5jZXMYBSABKAgSDwoHcHJlZW1wdBgGIAEoCBIdChVjaGVja19tZW1vcnlfcHJlc3N1cmUYByABKAgSGwoTY2hlY2tfZGlza19wcmVzc3VyZRgIIAEoCBIaChJjaGVja19waWRfcHJlc3N1cmUYCSABKAgSLwoJaW5qZWN0aW9uGAogASgLMhwuc3Rvd2FnZS52MS5JbmplY3Rpb25PcHRpb25zEh4KFmFsbG93X3NhbXBsZV9jYXRhbG9ndWUYCyABKAgSDgoGc3RyaWN0GAwgASgIEiYKCGhlYWRyb29tGA0gAygLMhQuc3Rvd2FnZS52MS5IZWFkcm9vbRIRCgl1bnN0ZWVyZWQYDiABKAgSJwoDbm93GA8gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCglub19zcHJlYWQYECABKAgSKAoKbWF4X3NoYXJlcxgRIAMoCzIULnN0b3dhZ2UudjEuTWF4U2hhcmUSDgoGb3V0YWdlGBIgAygJEhgKEG91dGFnZV9zZWxlY3RvcnMYEyADKAkSJgoIcmVwbGljYXMYFCABKA4yFC5zdG93YWdlLnYxLlJlcGxpY2FzEhEKCWNyb25fam9icxgVIAEoCCIoCghNYXhTaGFyZRILCgNrZXkYASABKAkSDwoHcGVyY2VudBgCIAEoASJQChBJbmplY3Rpb25PcHRpb25zEhAKCGRpc2FibGVkGAEgASgIEhAKCG1heF9wb2RzGAIgASgFEhgKEHNraXBfY29udHJvbGxlcnMYAyADKAkinwEKCEhlYWRyb29tEgwKBG5hbWUYASABKAkSEAoIcmVwbGljYXMYAiABKAUSNAoIcmVxdWVzdHMYAyADKAsyIi5zdG93YWdlLnYxLkhlYWRyb29tLlJlcXVlc3RzRW50cnkSDAoEbGlrZRgEIAEoCRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEqXgoIUmVwbGljYXMSGAoUUkVQTElDQVNfVU5TUEVDSUZJRUQQABIUChBSRVBMSUNBU19DVVJSRU5UEAESEAoMUkVQTElDQVNfTUlOEAISEAoMUkVQTElDQVNfTUFYEAMqWgoGRWZmb3J0EhYKEkVGRk9SVF9VTlNQRUNJRklFRBAAEg8KC0VGRk9SVF9GQVNUEAESEgoORUZGT1JUX0RFRkFVTFQQAhITCg9FRkZPUlRfVEhPUk9VR0gQA0I9WjtnaXRodWIuY29tL3N0b3dhZ2UtcHJvamVjdC9zdG93YWdlL2FwaS9zdG93YWdlL3YxO3N0b3dhZ2V2MWIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_stowage_v1_catalogue]);
 
 /**
  * A cluster, what may be launched for it, and how to plan. The order of objects never matters.
@@ -71,6 +71,22 @@ export type SolveRequest = Message<"stowage.v1.SolveRequest"> & {
    * @generated from field: stowage.v1.Options options = 7;
    */
   options?: Options | undefined;
+
+  /**
+   * Objects that many requests share, such as a catalogue, a cluster and the changes to it; at most 256. The objects of
+   * each part, and then the request's own, replace earlier ones of the same kind and name. The plan is that of a
+   * request with all the objects that are left.
+   *
+   * @generated from field: repeated stowage.v1.Part parts = 8;
+   */
+  parts: Part[];
+
+  /**
+   * Objects of the parts to leave out. One that no part has is passed over.
+   *
+   * @generated from field: repeated stowage.v1.Reference removed = 9;
+   */
+  removed: Reference[];
 };
 
 /**
@@ -79,6 +95,86 @@ export type SolveRequest = Message<"stowage.v1.SolveRequest"> & {
  */
 export const SolveRequestSchema: GenMessage<SolveRequest> = /*@__PURE__*/
   messageDesc(file_stowage_v1_request, 0);
+
+/**
+ * Some of a request's objects. A server keeps what it has compiled of a list of parts for a while, for the same caller
+ * alone, and then needs only their digests. If it lacks the content of one, the call fails with FAILED_PRECONDITION. Either
+ * way the trailer "stowage-parts-held" says how many parts, from the first, it held: send the content of all the rest.
+ *
+ * @generated from message stowage.v1.Part
+ */
+export type Part = Message<"stowage.v1.Part"> & {
+  /**
+   * The SHA-256 of the content, in lower-case hexadecimal. It may be left out beside the content.
+   *
+   * @generated from field: string digest = 1;
+   */
+  digest: string;
+
+  /**
+   * An encoded SolveRequest without options, parts or overlays.
+   *
+   * @generated from field: bytes content = 2;
+   */
+  content: Uint8Array;
+
+  /**
+   * In place of both, a part that the server has and its operator shares: "catalogue" for the objects that it was
+   * started with, or "cluster" for the cluster that it watches.
+   *
+   * @generated from field: string name = 3;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message stowage.v1.Part.
+ * Use `create(PartSchema)` to create a new message.
+ */
+export const PartSchema: GenMessage<Part> = /*@__PURE__*/
+  messageDesc(file_stowage_v1_request, 1);
+
+/**
+ * Names an object.
+ *
+ * @generated from message stowage.v1.Reference
+ */
+export type Reference = Message<"stowage.v1.Reference"> & {
+  /**
+   * Its apiVersion; empty means v1. Only the group counts.
+   *
+   * @generated from field: string api_version = 1;
+   */
+  apiVersion: string;
+
+  /**
+   * Its kind.
+   *
+   * @generated from field: string kind = 2;
+   */
+  kind: string;
+
+  /**
+   * Its namespace; empty means default. It plays no part for a kind that has none.
+   *
+   * @generated from field: string namespace = 3;
+   */
+  namespace: string;
+
+  /**
+   * Its name.
+   *
+   * @generated from field: string name = 4;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message stowage.v1.Reference.
+ * Use `create(ReferenceSchema)` to create a new message.
+ */
+export const ReferenceSchema: GenMessage<Reference> = /*@__PURE__*/
+  messageDesc(file_stowage_v1_request, 2);
 
 /**
  * One or more Kubernetes objects in one of Kubernetes' own encodings.
@@ -147,7 +243,7 @@ export type Object$ = Message<"stowage.v1.Object"> & {
   source: string;
 
   /**
-   * Further pods that differ from this one only in name and node. Allowed only on a single pod.
+   * Further pods that differ from this one only in name, node and age. Allowed only on a single pod.
    *
    * @generated from field: repeated stowage.v1.Copy copies = 7;
    */
@@ -167,7 +263,7 @@ export type Object$ = Message<"stowage.v1.Object"> & {
  * Use `create(ObjectSchema)` to create a new message.
  */
 export const ObjectSchema: GenMessage<Object$> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_request, 1);
+  messageDesc(file_stowage_v1_request, 3);
 
 /**
  * A pod that is another's like.
@@ -188,6 +284,20 @@ export type Copy = Message<"stowage.v1.Copy"> & {
    * @generated from field: string node_name = 2;
    */
   nodeName: string;
+
+  /**
+   * When it was created, in Unix seconds; 0 is when the original was.
+   *
+   * @generated from field: int64 created = 3;
+   */
+  created: bigint;
+
+  /**
+   * When it started, likewise.
+   *
+   * @generated from field: int64 started = 4;
+   */
+  started: bigint;
 };
 
 /**
@@ -195,7 +305,7 @@ export type Copy = Message<"stowage.v1.Copy"> & {
  * Use `create(CopySchema)` to create a new message.
  */
 export const CopySchema: GenMessage<Copy> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_request, 2);
+  messageDesc(file_stowage_v1_request, 4);
 
 /**
  * How to plan.
@@ -363,7 +473,7 @@ export type Options = Message<"stowage.v1.Options"> & {
  * Use `create(OptionsSchema)` to create a new message.
  */
 export const OptionsSchema: GenMessage<Options> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_request, 3);
+  messageDesc(file_stowage_v1_request, 5);
 
 /**
  * Asks that at most a share of each workload be under one value of a key. Running replicas count.
@@ -392,7 +502,7 @@ export type MaxShare = Message<"stowage.v1.MaxShare"> & {
  * Use `create(MaxShareSchema)` to create a new message.
  */
 export const MaxShareSchema: GenMessage<MaxShare> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_request, 4);
+  messageDesc(file_stowage_v1_request, 6);
 
 /**
  * Controls the planning of replicas that controllers and operators have yet to create.
@@ -427,7 +537,7 @@ export type InjectionOptions = Message<"stowage.v1.InjectionOptions"> & {
  * Use `create(InjectionOptionsSchema)` to create a new message.
  */
 export const InjectionOptionsSchema: GenMessage<InjectionOptions> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_request, 5);
+  messageDesc(file_stowage_v1_request, 7);
 
 /**
  * Spare replicas of one shape.
@@ -469,7 +579,7 @@ export type Headroom = Message<"stowage.v1.Headroom"> & {
  * Use `create(HeadroomSchema)` to create a new message.
  */
 export const HeadroomSchema: GenMessage<Headroom> = /*@__PURE__*/
-  messageDesc(file_stowage_v1_request, 6);
+  messageDesc(file_stowage_v1_request, 8);
 
 /**
  * A choice between the bounds of a HorizontalPodAutoscaler, a ScaledObject or Ray's autoscaler.

@@ -1,4 +1,4 @@
-package clients
+package request
 
 import (
 	"cmp"
@@ -23,17 +23,17 @@ type group struct {
 }
 
 // foldPods encodes one pod of each group, with the others as its copies.
-func foldPods(pods []*corev1.Pod, keepStartTimes bool) ([]*stowagev1.Object, error) {
+func foldPods(pods []*corev1.Pod, ages, keepStartTimes bool) ([]*stowagev1.Object, error) {
 	const worthACore = 256
 	groups, err := parallel.Collect(pods, worthACore, func(pods []*corev1.Pod) ([]group, error) {
-		f := folder{keepStartTimes: keepStartTimes}
+		f := folder{ages: ages, keepStartTimes: keepStartTimes || ages}
 		return f.group(pods)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return parallel.Collect(mergeGroups(groups), worthACore, func(groups []group) ([]*stowagev1.Object, error) {
-		f := folder{keepStartTimes: keepStartTimes}
+		f := folder{ages: ages, keepStartTimes: keepStartTimes || ages}
 		return f.encode(groups)
 	})
 }
@@ -56,6 +56,7 @@ func mergeGroups(groups []group) []group {
 type folder struct {
 	// keepStartTimes is for preemption, which alone reads them, to order its victims.
 	keepStartTimes bool
+	ages           bool // copies have their own
 	scratch        kinds.Scratch
 	buffer         []byte
 	amounts        []amount
@@ -134,7 +135,13 @@ func (f *folder) group(pods []*corev1.Pod) ([]group, error) {
 // key is the pod's encoding with what may differ in a group masked. It lasts until the next call.
 func (f *folder) key(pod *corev1.Pod) ([]byte, error) {
 	masked := f.trim(pod)
-	masked.CreationTimestamp = metav1.Time{}
+	// A copy cannot lack a time that its original has.
+	if masked.CreationTimestamp = (metav1.Time{}); f.ages && pod.CreationTimestamp.Unix() > 0 {
+		masked.CreationTimestamp = someTime
+	}
+	if f.ages && pod.Status.StartTime != nil && pod.Status.StartTime.Unix() > 0 {
+		masked.Status.StartTime = &someTime
+	}
 	masked.Name, masked.Spec.NodeName = mask(masked.Name), mask(masked.Spec.NodeName)
 	// The claim of an ephemeral volume names its pod by UID.
 	if !slices.ContainsFunc(masked.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
@@ -178,6 +185,8 @@ func (f *folder) appendResources(list corev1.ResourceList) {
 	f.buffer = append(key, '}')
 }
 
+var someTime = metav1.Unix(1, 0)
+
 // mask keeps only whether there is a value.
 func mask[S ~string](value S) S {
 	if value == "" {
@@ -189,12 +198,12 @@ func mask[S ~string](value S) S {
 func (f *folder) encode(groups []group) ([]*stowagev1.Object, error) {
 	var objects []*stowagev1.Object
 	for _, g := range groups {
-		for _, pods := range divide(g.pods) {
+		for _, pods := range f.divide(g.pods) {
 			encoded, err := f.trim(pods[0]).Marshal()
 			if err != nil {
 				return nil, fmt.Errorf("encoding pod %s/%s: %w", pods[0].Namespace, pods[0].Name, err)
 			}
-			objects = append(objects, &stowagev1.Object{Form: &stowagev1.Object_Protobuf{Protobuf: encoded}, Copies: copies(pods[1:])})
+			objects = append(objects, &stowagev1.Object{Form: &stowagev1.Object_Protobuf{Protobuf: encoded}, Copies: f.copies(pods[1:])})
 		}
 	}
 	return objects, nil
@@ -202,13 +211,13 @@ func (f *folder) encode(groups []group) ([]*stowagev1.Object, error) {
 
 // divide cuts a group into sets that can each be sent as its first pod and copies of it.
 //
-// Copies take their original's age. Age decides only which of a controller's pods is the newest, so
+// Without ages, copies take their original's age. Age decides only which of a controller's pods is the newest, so
 // it is enough that a group's newest pods keep theirs and that the rest stay older.
-func divide(pods []*corev1.Pod) [][]*corev1.Pod {
+func (f *folder) divide(pods []*corev1.Pod) [][]*corev1.Pod {
 	if pods[0].Name == "" { // a copy needs a name
 		return slices.Collect(slices.Chunk(pods, 1))
 	}
-	if len(pods[0].OwnerReferences) == 0 {
+	if f.ages || len(pods[0].OwnerReferences) == 0 {
 		return [][]*corev1.Pod{pods}
 	}
 	latest := slices.MaxFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
@@ -226,11 +235,16 @@ func divide(pods []*corev1.Pod) [][]*corev1.Pod {
 	return [][]*corev1.Pod{newest, older}
 }
 
-func copies(pods []*corev1.Pod) []*stowagev1.Copy {
+func (f *folder) copies(pods []*corev1.Pod) []*stowagev1.Copy {
 	values, list := make([]stowagev1.Copy, len(pods)), make([]*stowagev1.Copy, len(pods))
 	for i, pod := range pods {
 		values[i].Name, values[i].NodeName = pod.Name, pod.Spec.NodeName
-		list[i] = &values[i]
+		if list[i] = &values[i]; f.ages {
+			values[i].Created = max(0, pod.CreationTimestamp.Unix())
+		}
+		if f.ages && pod.Status.StartTime != nil {
+			values[i].Started = max(0, pod.Status.StartTime.Unix())
+		}
 	}
 	return list
 }
