@@ -32,6 +32,7 @@ type job struct {
 	Method    string   `json:"method"`
 	Path      string   `json:"path"`     // a file or a folder of manifests
 	AsModels  bool     `json:"asModels"` // pass the file as the Kubernetes client's objects
+	AsParts   bool     `json:"asParts"`  // make a part of each file
 	Subject   string   `json:"subject"`  // the workload or pod asked about
 	After     string   `json:"after"`    // the manifests that a diff adds
 	Calls     int      `json:"calls"`
@@ -123,6 +124,15 @@ func callGo(t *testing.T, j job) (outcomes []outcome) {
 	defer client.Close()
 
 	input := readRequest(t, j.Path)
+	if j.AsParts {
+		files := input.GetObjects()
+		input = &stowagev1.SolveRequest{}
+		for _, file := range files {
+			part, err := clients.NewPart(&stowagev1.SolveRequest{Objects: []*stowagev1.Object{file}})
+			check(t, err)
+			input.Parts = append(input.Parts, part)
+		}
+	}
 	for range j.Calls {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(j.TimeoutMs)*time.Millisecond)
 		var reply proto.Message

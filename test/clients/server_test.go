@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -34,6 +35,7 @@ func (b binary) serve(t *testing.T, flags ...string) (address string, process *c
 func TestAgainstTheServer(t *testing.T) {
 	b := binary(controlplane.BuildStowage(t))
 	t.Run("answers", b.testAnswers)
+	t.Run("parts", b.testParts)
 	t.Run("bad input", b.testBadInput)
 	t.Run("examples", b.testExamples)
 	t.Run("credentials", b.testCredentials)
@@ -66,6 +68,40 @@ func (b binary) testAnswers(t *testing.T) {
 			inEachLanguage(t, func(t *testing.T, call caller) { expectAll(t, call(t, j), want) })
 		})
 	}
+}
+
+// testParts has two replicas that hold nothing at first. Each is sent the content, and then no more.
+func (b binary) testParts(t *testing.T) {
+	folder := t.TempDir()
+	check(t, os.CopyFS(folder, os.DirFS(shop)))
+	const ballast, calls = 1 << 20, 12
+	check(t, os.WriteFile(filepath.Join(folder, "z.yaml"), []byte("# "+strings.Repeat("-", ballast)+"\napiVersion: v1\nkind: Namespace\nmetadata: {name: idle}\n"), 0o600))
+	for _, method := range []string{"solve", "capacity"} {
+		t.Run(method, func(t *testing.T) {
+			inEachLanguage(t, func(t *testing.T, call caller) {
+				var sent counter
+				one, _ := b.serve(t)
+				other, _ := b.serve(t)
+				j := solveJob(t, folder, one)
+				if j.Method = method; method == "capacity" {
+					j.Subject = "shop/search"
+				}
+				want := answer(t, callGo, j)
+				j.Addresses, j.AsParts, j.Calls = []string{startRelay(t, one, &sent, func() bool { return true }), startRelay(t, other, &sent, func() bool { return true })}, true, calls
+				expectAll(t, call(t, j), want)
+				if times := sent.Load() / ballast; times < 2 || times > calls/2 {
+					t.Errorf("%d calls sent the content %d times", calls, times)
+				}
+			})
+		})
+	}
+}
+
+type counter struct{ atomic.Int64 }
+
+func (c *counter) Write(p []byte) (int, error) {
+	c.Add(int64(len(p)))
+	return len(p), nil
 }
 
 func (b binary) testBadInput(t *testing.T) {
@@ -136,7 +172,7 @@ func (b binary) testLostReplica(t *testing.T) {
 			inEachLanguage(t, func(t *testing.T, call caller) {
 				address, process := b.serve(t)
 				stopped := make(chan struct{})
-				relay := startRelay(t, address, func() (carryOn bool) {
+				relay := startRelay(t, address, io.Discard, func() (carryOn bool) {
 					defer close(stopped)
 					if how == "killed" {
 						process.Stop()
@@ -158,9 +194,9 @@ func (b binary) testLostReplica(t *testing.T) {
 	}
 }
 
-// startRelay forwards connections to a server, and calls midStream once, when more than one whole
-// fragment has come back.
-func startRelay(t *testing.T, server string, midStream func() (carryOn bool)) (address string) {
+// startRelay forwards connections to a server, with a copy of what is sent. It calls midStream once, when more than
+// one whole fragment has come back.
+func startRelay(t *testing.T, server string, sent io.Writer, midStream func() (carryOn bool)) (address string) {
 	t.Helper()
 	const moreThanAFragment = 1<<20 + 1<<16
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -174,7 +210,7 @@ func startRelay(t *testing.T, server string, midStream func() (carryOn bool)) (a
 			return
 		}
 		defer upstream.Close()
-		go func() { _, _ = io.Copy(upstream, client) }()
+		go func() { _, _ = io.Copy(io.MultiWriter(sent, upstream), client) }()
 		if _, err := io.CopyN(client, upstream, moreThanAFragment); err == nil && midStream() {
 			_, _ = io.Copy(client, upstream)
 		}

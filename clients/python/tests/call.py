@@ -29,7 +29,10 @@ def main() -> None:
     pem = {name: Path(job[name]).read_bytes() for name in ("ca", "cert", "key") if name in job}
     tls = stowage.TLS(server_name="stowage.test", **pem) if pem else None
     path = Path(job["path"])
-    arguments: list[object] = [stowage.request(*models(path)) if job["asModels"] else stowage.request(path)]
+    request = stowage.request(*models(path)) if job["asModels"] else stowage.request(path)
+    if job["asParts"]:
+        request = stowage.SolveRequest(parts=[stowage.part(stowage.request(o)) for o in request.objects])
+    arguments: list[object] = [request]
     if job["subject"]:
         arguments.append(job["subject"])
     sides = {"before": "", "after": Path(job["after"])} if job["after"] else {}

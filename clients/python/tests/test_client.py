@@ -1,8 +1,12 @@
 """What needs no server. The rest is in test/clients, for all three clients at once."""
 
 import tempfile
+import time
 import unittest
 from pathlib import Path
+from unittest import mock
+
+import grpc
 
 import stowage
 
@@ -21,6 +25,20 @@ class CredentialsTest(unittest.TestCase):
 
     def test_key_stays_out_of_logs(self) -> None:
         self.assertNotIn("secret", repr(stowage.TLS(cert=b"public", key=b"secret")))
+
+
+class DeadlineTest(unittest.TestCase):
+    def test_stream_that_is_reset_at_the_deadline_is_a_deadline(self) -> None:
+        def reset(*_: object) -> None:
+            time.sleep(0.02)
+            failure = grpc.RpcError()
+            failure.code = lambda: grpc.StatusCode.CANCELLED
+            raise failure
+
+        client = stowage.Client("127.0.0.1:1")
+        with client, mock.patch.object(client, "_send", reset), self.assertRaises(stowage.Error) as raised:
+            client.solve(stowage.request(), timeout=0.01)
+        self.assertEqual(raised.exception.code, grpc.StatusCode.DEADLINE_EXCEEDED)
 
 
 class ManifestsTest(unittest.TestCase):

@@ -12,6 +12,7 @@ import type { Plan } from "./gen/stowage/v1/plan_pb.js";
 import { SolverService, WhatIfService } from "./gen/stowage/v1/solver_pb.js";
 import type { SurvivalReport } from "./gen/stowage/v1/survival_pb.js";
 import type { CapacityReport, Explanation } from "./gen/stowage/v1/whatif_pb.js";
+import { LackedParts, partsOf, withContentFrom, type AnyRequest } from "./parts.js";
 import { retryDelayMs } from "./retry.js";
 
 /** How to reach servers that use TLS. Certificates and keys are PEM. */
@@ -55,6 +56,7 @@ export class Client {
   readonly #replicas: grpc.Client[];
   readonly #token: ClientOptions["token"];
   readonly #maxAttempts: number;
+  readonly #lacked = new LackedParts();
   #turn: number;
 
   /** Takes one `host:port` or several. Calls are balanced over them, and over every address that each resolves to. */
@@ -126,7 +128,7 @@ export class Client {
     }
   }
 
-  // The server keeps nothing between calls, so each is safe to repeat, even after part of its reply.
+  // No call changes what another gets, so each is safe to repeat, even after part of its reply.
   async #call<I extends DescMessage, O extends DescMessage>(
     method: Method<I, O>,
     request: MessageInitShape<I>,
@@ -134,16 +136,20 @@ export class Client {
     isWhole: (reply: MessageShape<O>) => boolean,
   ): Promise<MessageShape<O>> {
     const deadline = Date.now() + timeoutMs;
-    const body = toBinary<I>(method.input, create<I>(method.input, request));
+    const message = create<I>(method.input, request) as MessageShape<I> & AnyRequest;
+    const parts = partsOf(message);
+    let first = this.#lacked.first(parts);
     const turn = this.#turn++;
-    for (let attempt = 1; ; attempt++) {
+    for (let attempt = 1; ; ) {
+      const body = toBinary<I>(method.input, withContentFrom(message, first));
       const replica = this.#replicas[(turn + attempt) % this.#replicas.length] as grpc.Client;
       const metadata = await this.#metadata();
       signal?.throwIfAborted();
       const outcome = await send(replica, method, body, metadata, deadline, signal);
       signal?.throwIfAborted();
+      const held = this.#lacked.learn(parts, outcome.metadata);
       if (!(outcome instanceof Error)) {
-        const reply = fromBinary<O>(method.output, outcome);
+        const reply = fromBinary<O>(method.output, outcome.reply);
         if (!isWhole(reply)) {
           throw new StowageError(grpc.status.DATA_LOSS, "the reply ended before it was whole, so there is no answer");
         }
@@ -153,11 +159,16 @@ export class Client {
       if (outcome.code === grpc.status.CANCELLED && Date.now() >= deadline) {
         throw new StowageError(grpc.status.DEADLINE_EXCEEDED, "Deadline exceeded", { cause: outcome });
       }
+      if (outcome.code === grpc.status.FAILED_PRECONDITION && held < first) {
+        first = held;
+        continue;
+      }
       const delay = retryDelayMs(outcome, attempt);
       if (delay === undefined || attempt >= this.#maxAttempts || Date.now() + delay >= deadline) {
         throw new StowageError(outcome.code, outcome.details, { cause: outcome });
       }
       await sleep(delay, undefined, { signal }).catch(() => signal?.throwIfAborted());
+      attempt++;
     }
   }
 
@@ -175,6 +186,9 @@ export class Client {
   }
 }
 
+/** Its metadata are the trailers. */
+type Outcome = { reply: Buffer; metadata: grpc.Metadata } | grpc.ServiceError;
+
 /**
  * Makes one attempt, and returns the reply's fragments end to end, which is how protobuf encodes
  * their merge. On the wire a unary reply is a stream of one.
@@ -186,19 +200,21 @@ function send(
   metadata: grpc.Metadata,
   deadline: number,
   signal?: AbortSignal,
-): Promise<Buffer | grpc.ServiceError> {
+): Promise<Outcome> {
   const path = `/${method.parent.typeName}/${method.name}`;
   const call = replica.makeServerStreamRequest(path, (b: Uint8Array) => Buffer.from(b), (b) => b, body, metadata, { deadline });
   const cancel = () => {
     call.cancel();
   };
   signal?.addEventListener("abort", cancel);
-  return new Promise<Buffer | grpc.ServiceError>((resolve) => {
+  return new Promise<Outcome>((resolve) => {
     const fragments: Buffer[] = [];
     call.on("data", (fragment: Buffer) => fragments.push(fragment));
     call.on("error", resolve);
+    let trailers = new grpc.Metadata();
+    call.on("status", (status: grpc.StatusObject) => (trailers = status.metadata));
     call.on("end", () => {
-      resolve(Buffer.concat(fragments));
+      resolve({ reply: Buffer.concat(fragments), metadata: trailers });
     });
   }).finally(() => signal?.removeEventListener("abort", cancel));
 }

@@ -1,6 +1,7 @@
 export { Client, type CallOptions, type ClientOptions, type TlsOptions } from "./client.js";
 export { StowageError } from "./error.js";
 export { readManifests, request, type Manifest } from "./manifests.js";
+export { part } from "./parts.js";
 
 export * from "./gen/stowage/v1/advice_pb.js";
 export * from "./gen/stowage/v1/catalogue_pb.js";

@@ -10,6 +10,7 @@ interface Job {
   method: "solve" | "consolidate" | "capacity" | "explain" | "diff" | "survive" | "advise";
   path: string;
   asModels: boolean;
+  asParts: boolean;
   subject: string;
   after: string;
   calls: number;
@@ -38,7 +39,8 @@ const client = new stowage.Client(job.addresses, {
   token: job.token,
   tls: job.ca === undefined ? undefined : { ca: pem(job.ca), cert: pem(job.cert), key: pem(job.key), serverName: "stowage.test" },
 });
-const input = stowage.request(job.asModels ? models() : await stowage.readManifests(job.path));
+const whole = stowage.request(job.asModels ? models() : await stowage.readManifests(job.path));
+const input = job.asParts ? { parts: whole.objects.map((object) => stowage.part({ objects: [object] })) } : whole;
 const options = { timeoutMs: job.timeoutMs };
 const methods: Record<Job["method"], () => Promise<JsonValue>> = {
   solve: async () => toJson(stowage.PlanSchema, await client.solve(input, options)),

@@ -2,11 +2,12 @@
 
 from stowage._client import TLS, Client, Error
 from stowage._manifests import Manifest, request
+from stowage._parts import part
 from stowage.v1.advice_pb2 import Advice
 from stowage.v1.consolidation_pb2 import Consolidation
 from stowage.v1.diff_pb2 import DiffReport
 from stowage.v1.plan_pb2 import Plan
-from stowage.v1.request_pb2 import Options, SolveRequest
+from stowage.v1.request_pb2 import Options, Part, Reference, SolveRequest
 from stowage.v1.survival_pb2 import SurvivalReport
 from stowage.v1.whatif_pb2 import CapacityReport, Explanation
 
@@ -21,8 +22,11 @@ __all__ = [
     "Explanation",
     "Manifest",
     "Options",
+    "Part",
     "Plan",
+    "Reference",
     "SolveRequest",
     "SurvivalReport",
+    "part",
     "request",
 ]

@@ -9,12 +9,14 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
 from stowage._manifests import Manifest, objects
+from stowage._parts import LackedParts, with_content_from
 from stowage._retry import retry_delay
 from stowage.v1.advice_pb2 import Advice, AdviseRequest
 from stowage.v1.consolidation_pb2 import ConsolidateRequest, Consolidation
@@ -100,10 +102,11 @@ class Client:
         self._turns = itertools.count(random.randrange(len(targets)))
         self._token = token
         self._max_attempts = max_attempts
+        self._lacked = LackedParts()
 
     def solve(self, request: SolveRequest, *, timeout: float | None = None) -> Plan:
         """Place pending pods on existing nodes and on the cheapest new machines."""
-        return self._call("Solve", request, timeout, Plan, lambda plan: plan.HasField("summary"))
+        return self._call("Solve", request, None, timeout, Plan, lambda plan: plan.HasField("summary"))
 
     def consolidate(
         self,
@@ -115,22 +118,24 @@ class Client:
         timeout: float | None = None,
     ) -> Consolidation:
         """Find the nodes to remove or replace for the largest saving. A cap of 0 is none."""
-        body = ConsolidateRequest(
-            input=request, max_nodes=max_nodes, max_pods=max_pods, min_saving_percent=min_saving_percent
+        wrap = partial(
+            ConsolidateRequest, max_nodes=max_nodes, max_pods=max_pods, min_saving_percent=min_saving_percent
         )
-        return self._call("Consolidate", body, timeout, Consolidation, lambda reply: reply.plan.HasField("summary"))
+        return self._call(
+            "Consolidate", request, wrap, timeout, Consolidation, lambda reply: reply.plan.HasField("summary")
+        )
 
     def capacity(
         self, request: SolveRequest, workload: str, *, max_replicas: int = 0, timeout: float | None = None
     ) -> CapacityReport:
         """Say how many more replicas of a workload fit."""
-        body = CapacityRequest(input=request, workload=workload, max_replicas=max_replicas)
-        return self._call("Capacity", body, timeout, CapacityReport, lambda report: bool(report.workload))
+        wrap = partial(CapacityRequest, workload=workload, max_replicas=max_replicas)
+        return self._call("Capacity", request, wrap, timeout, CapacityReport, lambda report: bool(report.workload))
 
     def explain(self, request: SolveRequest, pod: str, *, timeout: float | None = None) -> Explanation:
         """Give the verdict of each provisioner and each group of like nodes on one pod."""
-        body = ExplainRequest(input=request, pod=pod)
-        return self._call("Explain", body, timeout, Explanation, lambda explanation: bool(explanation.pod))
+        wrap = partial(ExplainRequest, pod=pod)
+        return self._call("Explain", request, wrap, timeout, Explanation, lambda explanation: bool(explanation.pod))
 
     def diff(
         self, request: SolveRequest, *, before: Manifest, after: Manifest, timeout: float | None = None
@@ -139,20 +144,22 @@ class Client:
 
         The request holds what the two sides have in common. A side may be a list of manifests.
         """
-        body = DiffRequest(input=request, before=objects(before), after=objects(after))
-        return self._call("Diff", body, timeout, DiffReport, lambda report: report.HasField("delta_per_hour"))
+        wrap = partial(DiffRequest, before=objects(before), after=objects(after))
+        return self._call("Diff", request, wrap, timeout, DiffReport, lambda report: report.HasField("delta_per_hour"))
 
     def survive(self, request: SolveRequest, *, timeout: float | None = None) -> SurvivalReport:
         """Try the failure of each zone, of all spot capacity and of each node."""
-        body = SurviveRequest(input=request)
-        return self._call("Survive", body, timeout, SurvivalReport, lambda report: report.HasField("pods_unplaced"))
+        wrap = SurviveRequest
+        return self._call(
+            "Survive", request, wrap, timeout, SurvivalReport, lambda report: report.HasField("pods_unplaced")
+        )
 
     def advise(
         self, request: SolveRequest, *, max_types: int = 0, capacity_type: str = "", timeout: float | None = None
     ) -> Advice:
         """Say which few node groups would run all pods cheapest."""
-        body = AdviseRequest(input=request, max_types=max_types, capacity_type=capacity_type)
-        return self._call("Advise", body, timeout, Advice, lambda _: True)
+        wrap = partial(AdviseRequest, max_types=max_types, capacity_type=capacity_type)
+        return self._call("Advise", request, wrap, timeout, Advice, lambda _: True)
 
     def close(self) -> None:
         """Close the connections, and cancel their calls."""
@@ -168,42 +175,52 @@ class Client:
     def _call(
         self,
         method: str,
-        request: Message,
+        request: SolveRequest,
+        wrap: Callable[..., Message] | None,
         timeout: float | None,
         reply_type: type[_Reply],
         is_whole: Callable[[_Reply], bool],
     ) -> _Reply:
-        # The server keeps nothing between calls, so each is safe to repeat, even after part of its reply.
+        # No call changes what another gets, so each is safe to repeat, even after part of its reply.
         deadline = math.inf if timeout is None else time.monotonic() + timeout
-        body, turn, attempt = request.SerializeToString(), next(self._turns), 0
+        first, turn, attempt = self._lacked.first(request.parts), next(self._turns), 1
         while True:
-            attempt += 1
+            lean = with_content_from(request, first)
+            body = (wrap(input=lean) if wrap else lean).SerializeToString()
             try:
-                reply = reply_type.FromString(self._send(turn + attempt, method, body, deadline))
+                encoded, trailers = self._send(turn + attempt, method, body, deadline)
+                self._lacked.learn(request.parts, trailers)
                 break
             except grpc.RpcError as failure:
                 # The server resets the stream at the deadline, which may come before this side's timer fires.
                 if failure.code() == grpc.StatusCode.CANCELLED and time.monotonic() >= deadline:
                     raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, "Deadline Exceeded") from failure
-                delay = retry_delay(failure.code(), dict(failure.trailing_metadata() or ()), attempt)
+                trailers = dict(failure.trailing_metadata() or ())
+                held = self._lacked.learn(request.parts, trailers)
+                if failure.code() == grpc.StatusCode.FAILED_PRECONDITION and held < first:
+                    first = held
+                    continue
+                delay = retry_delay(failure.code(), trailers, attempt)
                 if delay is None or attempt >= self._max_attempts or time.monotonic() + delay >= deadline:
                     raise Error(failure.code(), failure.details()) from failure
                 time.sleep(delay)
+                attempt += 1
+        reply = reply_type.FromString(encoded)
         if not is_whole(reply):
             raise Error(grpc.StatusCode.DATA_LOSS, "the reply ended before it was whole, so there is no answer")
         return reply
 
-    def _send(self, turn: int, method: str, body: bytes, deadline: float) -> bytes:
-        """Make one attempt, and return the reply's fragments end to end, which is how protobuf encodes their merge.
+    def _send(self, turn: int, method: str, body: bytes, deadline: float) -> tuple[bytes, dict[str, Any]]:
+        """Make one attempt, and return the reply and its trailers.
 
-        On the wire a unary reply is a stream of one.
+        Fragments end to end are how protobuf encodes their merge. On the wire a unary reply is a stream of one.
         """
         service = "WhatIfService" if method in ("Diff", "Survive", "Advise") else "SolverService"
         stub = self._channels[turn % len(self._channels)].unary_stream(f"/stowage.v1.{service}/{method}")
         timeout = deadline - time.monotonic() if math.isfinite(deadline) else None
         call = stub(body, metadata=self._metadata(), timeout=timeout)
         try:
-            return b"".join(call)
+            return b"".join(call), dict(call.trailing_metadata() or ())
         finally:
             call.cancel()  # after an interrupt, this stops the server's work
 
