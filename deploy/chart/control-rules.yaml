@@ -18,6 +18,15 @@ watch:
     - {apiGroups: [pingcap.com], resources: [tidbclusters], verbs: *follow}
     - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: *follow}
     - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machinesets, machinepools], verbs: *follow}
+# Beside those of watch, for a server that shares the cluster.
+share:
+  cluster:
+    - {apiGroups: [""], resources: [podtemplates], verbs: *follow}
+    - {apiGroups: [batch], resources: [cronjobs], verbs: *follow}
+    - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: *follow}
+    - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests, capacitybuffers], verbs: *follow}
+    - {apiGroups: [argoproj.io], resources: [rollouts], verbs: *follow}
+    - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: *follow}
 # Beside those of watch.
 act:
   cluster:

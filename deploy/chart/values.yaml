@@ -31,6 +31,10 @@ tokens:
 # Serve without TLS, as under a service mesh. With TLS, the HTTP port then also takes plain HTTP.
 allowPlaintext: false
 
+# Which of catalogue and cluster every caller may name as a part of its request. With cluster, the server watches all
+# that a plan reads, and answers tell callers of its pods and nodes.
+share: []
+
 # kube-scheduler's extender. It watches the cluster, and asks for no token, as kube-scheduler has none.
 extender:
   enabled: false

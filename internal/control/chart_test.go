@@ -8,6 +8,8 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/stowage-project/stowage/internal/kinds"
 )
 
 func read(t *testing.T, path string) []byte {
@@ -40,19 +42,30 @@ func TestTheDashboardAndTheManualNameTheMetricsThatThereAre(t *testing.T) {
 func TestTheChartAllowsWhatIsWatchedAndNoMore(t *testing.T) {
 	var rules map[string]map[string][]rbacv1.PolicyRule
 	check(t, yaml.Unmarshal(read(t, "deploy/chart/control-rules.yaml"), &rules))
-	var allowed, watched []string
-	for _, rule := range rules["watch"]["cluster"] {
-		for _, group := range rule.APIGroups {
-			for _, resource := range rule.Resources {
-				allowed = append(allowed, resource+"."+group)
-			}
+	var watched, shared []*kinds.Kind
+	for _, s := range newView("stowage").subscriptions() {
+		watched = append(watched, s.Kind)
+	}
+	for _, kind := range kinds.All() {
+		if !kind.Is(kinds.FilesOnly) && !slices.Contains(watched, kind) {
+			shared = append(shared, kind)
 		}
 	}
-	for _, s := range newView("stowage").subscriptions() {
-		watched = append(watched, s.Kind.Resource+"."+s.Kind.Group)
-	}
-	slices.Sort(allowed)
-	if watched = slices.Compact(slices.Sorted(slices.Values(watched))); !slices.Equal(allowed, watched) {
-		t.Errorf("allowed: %v\nwatched: %v", allowed, watched)
+	for set, needed := range map[string][]*kinds.Kind{"watch": watched, "share": shared} {
+		var allowed, want []string
+		for _, rule := range rules[set]["cluster"] {
+			for _, group := range rule.APIGroups {
+				for _, resource := range rule.Resources {
+					allowed = append(allowed, resource+"."+group)
+				}
+			}
+		}
+		for _, kind := range needed {
+			want = append(want, kind.Resource+"."+kind.Group)
+		}
+		slices.Sort(allowed)
+		if want = slices.Compact(slices.Sorted(slices.Values(want))); !slices.Equal(allowed, want) {
+			t.Errorf("%s allows %v\nwant %v", set, allowed, want)
+		}
 	}
 }

@@ -45,6 +45,7 @@ func TestValuesThatCannotWorkAreRefused(t *testing.T) {
 		"allowPlaintext=true,catalogue.configMapName=c,catalogue.volume.nfs.path=/":      "not both",
 		"allowPlaintext=true,control.act=true":                                           "needs control.enabled",
 		"allowPlaintext=true,control.enabled=true,control.act=true":                      "control.act needs catalogue",
+		"allowPlaintext=true,share={catalogue}":                                          "to share the catalogue",
 		"allowPlaintext=true,catalogue.builtIn=gce":                                      "builtIn",
 		"tls.secretName=tls,token.secretName=misspelt":                                   "'token'",
 	} {
@@ -93,6 +94,7 @@ func TestInstall(t *testing.T) {
 			if err := solve(t, pod, clients.Options{TLS: &credentials}); status.Code(err) != codes.Unauthenticated {
 				t.Errorf("without a token: %v", err)
 			}
+			expectSharedParts(t, pod, clients.Options{TLS: &credentials, Token: token})
 			if got := httpStatus(t, pod, http.MethodGet, "/metrics", clients.TLSOptions{CAFile: credentials.CAFile}); got != http.StatusOK {
 				t.Errorf("Prometheus, with no credentials: status %d", got)
 			}
@@ -187,6 +189,19 @@ func solve(t *testing.T, pod *corev1.Pod, options clients.Options) error {
 		t.Errorf("want one machine for the pod, got %v", plan)
 	}
 	return err
+}
+
+// expectSharedParts sends only names, and wants a place for the server's own pod, which no scheduler has bound.
+func expectSharedParts(t *testing.T, pod *corev1.Pod, options clients.Options) {
+	t.Helper()
+	client, err := clients.New(address(t, pod.Spec.Containers[0], "grpc"), options)
+	check(t, err)
+	defer client.Close()
+	plan, err := client.Solve(t.Context(), &stowagev1.SolveRequest{Parts: []*stowagev1.Part{{Name: "catalogue"}, {Name: "cluster"}}})
+	check(t, err)
+	if !slices.ContainsFunc(plan.GetMachines(), func(m *stowagev1.Machine) bool { return slices.Contains(m.GetPods(), namespace+"/"+pod.Name) }) {
+		t.Errorf("no machine is for the pod: %v", plan)
+	}
 }
 
 func httpStatus(t *testing.T, pod *corev1.Pod, method, path string, with clients.TLSOptions) int {

@@ -31,6 +31,9 @@
 {{- if $watches }}
 - --in-cluster
 {{- end }}
+{{- with .share }}
+- --share={{ join "," . }}
+{{- end }}
 {{- if .extender.enabled }}
 - {{ printf "--steering-ttl=%s" .extender.steeringTTL | quote }}
 {{- end }}

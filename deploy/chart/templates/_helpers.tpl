@@ -24,7 +24,7 @@ labels:
 
 {{/* Not empty if the server watches the cluster. */}}
 {{- define "stowage.watches" -}}
-{{- if or .Values.extender.enabled (and .Values.expander.enabled .Values.expander.watchCluster) }}true{{ end -}}
+{{- if or .Values.extender.enabled (has "cluster" .Values.share) (and .Values.expander.enabled .Values.expander.watchCluster) }}true{{ end -}}
 {{- end -}}
 
 {{/* Refuses values that would install, and then not work. */}}
@@ -41,6 +41,9 @@ labels:
 {{- end -}}
 {{- if and .expander.enabled (not (or .catalogue.configMapName .catalogue.volume .catalogue.builtIn)) -}}
   {{- fail "expander.enabled needs catalogue.configMapName, volume or builtIn: without prices the expander can only abstain" -}}
+{{- end -}}
+{{- if and (has "catalogue" .share) (not (or .catalogue.configMapName .catalogue.volume .catalogue.builtIn)) -}}
+  {{- fail "to share the catalogue, set catalogue.configMapName, volume or builtIn" -}}
 {{- end -}}
 {{- if and .control.act (not .control.enabled) -}}
   {{- fail "control.act needs control.enabled" -}}

@@ -16,6 +16,12 @@ rules:
   - {apiGroups: [""], resources: [pods, nodes, persistentvolumeclaims], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
   - {apiGroups: [pingcap.com], resources: [tidbclusters], verbs: [list, watch]}
+  {{- if has "cluster" .Values.share }}
+  {{- $rules := .Files.Get "control-rules.yaml" | fromYaml }}
+  {{- range concat $rules.watch.cluster $rules.share.cluster }}
+  - {{ toJson . }}
+  {{- end }}
+  {{- end }}
   {{- if .Values.extender.enabled }}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
   {{- end }}

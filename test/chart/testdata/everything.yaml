@@ -4,6 +4,7 @@ tokens: {secretName: tokens}
 extender: {enabled: true, clusterIP: 10.0.0.10}
 expander: {enabled: true}
 catalogue: {configMapName: catalogue}
+share: [catalogue, cluster]
 metrics:
   open: true
   serviceMonitor: {enabled: true, labels: {release: prometheus}, endpoint: {interval: 15s}}

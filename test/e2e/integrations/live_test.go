@@ -4,6 +4,7 @@ package integrations
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os/exec"
@@ -11,14 +12,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/testing/protocmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
+	"github.com/stowage-project/stowage/clients"
 	"github.com/stowage-project/stowage/internal/kinds"
 	"github.com/stowage-project/stowage/test/internal/controlplane"
 	"github.com/stowage-project/stowage/test/internal/generate"
@@ -165,6 +169,33 @@ func (r *rig) testOverlay(t *testing.T) {
 	address, _ := controlplane.Serve(t, r.binary)
 	if diff := cmp.Diff(here, r.plan(t, append(args, "--server", address)...), protocmp.Transform()); diff != "" {
 		t.Errorf("(-in the process +over gRPC):\n%s", diff)
+	}
+}
+
+// testShared wants the plan of a server's own view to come to be that of a fresh reading, after each change.
+func (r *rig) testShared(t *testing.T) {
+	defer func() { check(t, r.Clear(t.Context())) }()
+	address, _ := controlplane.Serve(t, r.binary, "--kubeconfig", r.Kubeconfig, "--share", "cluster")
+	client, err := clients.New(address, clients.Options{})
+	check(t, err)
+	defer client.Close()
+	for seed := range uint64(4) {
+		objects := drawCluster(t, seed)
+		check(t, r.Clear(t.Context()))
+		check(t, r.Load(t.Context(), objects...))
+		catalogue := slices.DeleteFunc(objects, func(o runtime.Object) bool { return o.GetObjectKind().GroupVersionKind().Kind != "InstanceType" })
+		want := r.plan(t, "--kubeconfig", r.Kubeconfig, "-f", writeList(t, "catalogue.json", catalogue))
+		request, err := clients.NewRequest(clients.Cluster{Objects: catalogue}, nil)
+		check(t, err)
+		request.Parts = []*stowagev1.Part{{Name: "cluster"}}
+		var diff string
+		if wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			got, err := client.Solve(ctx, request)
+			diff = fmt.Sprint(err, cmp.Diff(want, got, protocmp.Transform(), protocmp.IgnoreFields(want, "warnings")))
+			return diff == "<nil>", nil
+		}) != nil {
+			t.Fatalf("seed %d (-read +shared): %s", seed, diff)
+		}
 	}
 }
 

@@ -34,6 +34,7 @@ func TestAgainstAControlPlane(t *testing.T) {
 	r.define(t, "pingcap.com", "v1alpha1", "TidbCluster", "Namespaced")
 	t.Run("snapshot", r.testSnapshot)
 	t.Run("overlay", r.testOverlay)
+	t.Run("shared", r.testShared)
 	t.Run("groups", r.testGroups)
 	t.Run("permissions", r.testPermissions)
 	t.Run("unknown version", r.testUnknownVersion)
