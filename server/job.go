@@ -58,6 +58,8 @@ type job struct {
 	maxTime time.Duration
 	// afterRead may hold the call back once the size of its input is known.
 	afterRead func(context.Context, *engine.Input, *partsRead) error
+	// pace, if set, gives the search its context.
+	pace func(context.Context) context.Context
 	// caller tells apart those who may not share cached parts.
 	caller string
 	shared *sharedParts // nil if the job may name none
@@ -99,6 +101,9 @@ func decide[Answer any](ctx context.Context, j job, req *stowagev1.SolveRequest,
 	if timeout > 0 {
 		search, cancel = context.WithTimeout(search, timeout-reading)
 		defer cancel()
+	}
+	if j.pace != nil {
+		search = j.pace(search)
 	}
 	answer, err := method(search, in, opts)
 	if err != nil && ctx.Err() != nil {

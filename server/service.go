@@ -71,6 +71,7 @@ func (s *solverService) weighedJob(ctx context.Context, req *stowagev1.SolveRequ
 	return job{
 		CallOptions: CallOptions{Limits: config.Limits, Cache: s.instance.cache, OnPhase: func(phase engine.Phase) { c.phases.Begin(string(phase)) }},
 		maxTime:     config.MaxSolveTime,
+		pace:        c.ticket.Pace,
 		caller:      c.identity,
 		shared:      &s.instance.shared,
 		onHeld: func(held int) {

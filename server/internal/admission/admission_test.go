@@ -239,3 +239,24 @@ func TestLargeCallsLeaveTheCoresToSmallOnesButForOne(t *testing.T) {
 		<-second
 	})
 }
+
+func TestALargeSearchRestsWhileSmallCallsFillTheCores(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newController()
+		ctx := started(t, c, Call{Bytes: 10 * mib}).Pace(t.Context())
+		work := func() time.Duration {
+			began := time.Now()
+			for i := 0; i < 1000 && ctx.Err() == nil; i++ {
+				time.Sleep(time.Millisecond)
+			}
+			return time.Since(began).Round(time.Second)
+		}
+		small := started(t, c, Call{})
+		if took := work(); took != 4*time.Second {
+			t.Errorf("beside a small call, a second's work takes %v", took)
+		}
+		if small.Release(); work() != time.Second {
+			t.Error("it rests when it is alone")
+		}
+	})
+}
