@@ -33,11 +33,14 @@ func (s orderer) stuck(groups []int, firstOnly bool) []move {
 	}
 	moves := make([][]move, len(groups))
 	slot := make([]int32, s.groupCount)
+	var wanted uint64
 	for i, group := range groups {
-		slot[group] = int32(i + 1)
+		slot[group], wanted = int32(i+1), wanted|groupBit(group)
 	}
 	for _, h := range s.Hosts {
-		s.Steps += 1 + len(h.Seats)/4
+		if s.Steps += 1 + len(h.Seats)/4; h.groups&wanted == 0 {
+			continue
+		}
 		for _, seat := range h.Seats {
 			if group := seat.Variant.group; group != model.None && slot[group] > 0 {
 				moves[slot[group]-1] = append(moves[slot[group]-1], move{Seat: seat, host: h, rank: rank(seat.Variant)})
@@ -52,6 +55,13 @@ func (s orderer) stuck(groups []int, firstOnly bool) []move {
 		}
 	}
 	return stuck
+}
+
+func groupBit(group int) uint64 {
+	if group == model.None {
+		return 0
+	}
+	return 1 << (group % 64)
 }
 
 // rank is lower for pods that others shut out more easily, which had better go first.

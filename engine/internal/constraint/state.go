@@ -28,6 +28,7 @@ type Host struct {
 
 	held   []model.Token // once for each holder
 	chosen []choice
+	groups uint64 // has the groupBit of every order group that it has ever seated a pod of
 }
 
 // A Seat holds like pods that the plan puts on one host.
@@ -260,6 +261,7 @@ func (s *State) seat(h *Host, c *model.Class, v *Variant, n int) {
 	switch {
 	case at == len(h.Seats) || h.Seats[at].Class != c || h.Seats[at].Variant != v:
 		h.Seats = slices.Insert(h.Seats, at, Seat{c, v, n})
+		h.groups |= groupBit(v.group)
 	case h.Seats[at].Pods == -n:
 		h.Seats = slices.Delete(h.Seats, at, at+1)
 	default:

@@ -146,22 +146,25 @@ func (l *ladder) climb() {
 	steps := tuning.RepackSteps + tuning.RepackStepsPerPod*l.pods
 	if l.gap() > tuning.PatternGap {
 		l.bounds.StartPattern(p.State, tuning.BoundPatternFactor*l.patternWork())
-		l.rebuild(work.Tactics{Trials: tuning.DefaultTrials, PatternWork: l.patternWork()})
+		l.rebuild(work.Tactics{Trials: tuning.DefaultTrials, PatternWork: l.workPerPod()})
 	}
 	if l.gap() > tuning.PatternGap && l.fewMachines() {
-		l.rebuild(work.Tactics{Trials: tuning.ThoroughTrials, PatternWork: l.patternWork()})
+		l.rebuild(work.Tactics{Trials: tuning.ThoroughTrials, PatternWork: l.workPerPod()})
 	}
 	if l.gap() > tuning.CloseGap {
 		l.rebuild(work.Tactics{Trials: tuning.DefaultTrials})
 	}
 	if l.bounds.Wait(); l.gap() > tuning.ByPoolGap && len(improve.PoolsInUse(p.State)) > 1 {
-		improve.ByPool(p, tuning.ByPoolPatternFactor*l.patternWork(), tuning.PoolSteps, work.NewRandom(tuning.DefaultSeed))
+		improve.ByPool(p, tuning.ByPoolPatternFactor*l.workPerPod(), tuning.PoolSteps, work.NewRandom(tuning.DefaultSeed))
 	}
 	if l.gap() > tuning.CloseGap {
 		improve.Repack(p, steps, work.NewRandom(tuning.DefaultSeed))
 	}
 	if l.gap() > tuning.AnnealGap && l.fewMachines() && l.pods > tuning.FewPods {
 		improve.Anneal(p, steps, work.NewRandom(tuning.AnnealSeed))
+	}
+	if p.State.Unplaced() > 0 || l.gap() > tuning.CloseGap && l.fewMachines() {
+		improve.Displace(p, steps)
 	}
 	l.finish(tuning.DefaultExactSteps)
 	if l.options.Effort == Default || l.proven {
@@ -170,9 +173,9 @@ func (l *ladder) climb() {
 
 	l.strategies = place.Strategies
 	l.rebuild(work.Tactics{Trials: tuning.ThoroughTrials})
-	l.rebuild(work.Tactics{Trials: tuning.ThoroughTrials, PatternWork: tuning.ThoroughPatternFactor * l.patternWork()})
+	l.rebuild(work.Tactics{Trials: tuning.ThoroughTrials, PatternWork: tuning.ThoroughPatternFactor * l.workPerPod()})
 	if len(improve.PoolsInUse(p.State)) > 1 {
-		improve.ByPool(p, tuning.ThoroughPatternFactor*l.patternWork(), tuning.ThoroughPatternFactor*tuning.PoolSteps, work.NewRandom(tuning.ThoroughSeed))
+		improve.ByPool(p, tuning.ThoroughPatternFactor*l.workPerPod(), tuning.ThoroughPatternFactor*tuning.PoolSteps, work.NewRandom(tuning.ThoroughSeed))
 	}
 	improve.Repack(p, tuning.ThoroughRepackFactor*steps, work.NewRandom(tuning.ThoroughSeed))
 	l.finish(tuning.ThoroughExactSteps)
@@ -186,6 +189,8 @@ func (l *ladder) fewMachines() bool { return l.planner.State.Score().Machines <=
 func (l *ladder) patternWork() int {
 	return tuning.PatternWork + tuning.PatternWorkPerPod*min(l.pods, tuning.PatternWorkPods)
 }
+
+func (l *ladder) workPerPod() int { return 1 + l.patternWork()/max(1, l.pods) }
 
 // finish ends an effort: it tries every arrangement of a small problem, and polishes the plan.
 func (l *ladder) finish(exactSteps int) {

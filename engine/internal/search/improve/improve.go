@@ -39,10 +39,7 @@ func repack(p *work.Planner, pool, steps int, random *rand.Rand, heat float64) {
 		return
 	}
 	s := p.State
-	r := &repacker{planner: p, random: random, load: make(model.Vector, len(s.Resources))}
-	r.nodes = slices.DeleteFunc(slices.Clone(s.Hosts[:len(s.Nodes)]), func(h *constraint.Host) bool {
-		return len(h.Seats) == 0 || p.Frozen > 0 || h.Evicted != nil || s.Nodes[h.ID].Expected != nil
-	})
+	r := &repacker{planner: p, random: random, nodes: rearrangeable(p), load: make(model.Vector, len(s.Resources))}
 	for end, stale, failures := s.Steps+steps, true, 0; s.Steps < end && !p.Expired(); {
 		if stale {
 			r.machines = machinesOf(p, pool)

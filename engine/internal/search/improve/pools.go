@@ -34,14 +34,14 @@ func machinesOf(p *work.Planner, pool int) (machines []*constraint.Host) {
 	return machines
 }
 
-// ByPool packs each pool's machines again by patterns, and then repacks those of a small pool for so many steps. A plan
-// that is made anew gains in some pools and loses in others, and only this keeps the gains.
+// ByPool packs each pool's machines again by patterns, with so much work for each pod, and then repacks those of a small
+// pool for so many steps. A plan that is made anew gains in some pools and loses in others: only this keeps the gains.
 func ByPool(p *work.Planner, patternWork, steps int, random *rand.Rand) {
-	s, all := p.State, p.State.Score().Machines
+	s := p.State
 	for _, pool := range PoolsInUse(s) {
 		machines := machinesOf(p, pool)
 		q := *p
-		q.Tactics = work.Tactics{Trials: tuning.DefaultTrials, PatternWork: 1 + patternWork*len(machines)/all}
+		q.Tactics = work.Tactics{Trials: tuning.DefaultTrials, PatternWork: patternWork}
 		mark, before := s.Mark(), s.Score()
 		loose := lots.Unpack(&q, machines)
 		place.Pack(&q, loose, s.Machines())

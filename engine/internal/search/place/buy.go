@@ -55,7 +55,7 @@ func grow(p *work.Planner, c *model.Class, v *constraint.Variant, offers []int, 
 		bestExtra = s.Sites[rival].Price + 1
 	}
 	tried, machines := 0, s.Machines()
-	for i := len(machines) - 1; i >= 0 && tried < tuning.GrowableMachines; i-- {
+	for i := len(machines) - 1; i >= 0 && machines[i].ID >= p.Frozen && tried < tuning.GrowableMachines; i-- {
 		h := machines[i]
 		if !p.Movable(h) || rival != model.None && x.Tier(h.Site) != x.Tier(rival) || !s.Welcomes(v, h) {
 			continue

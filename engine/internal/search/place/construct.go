@@ -104,10 +104,6 @@ func seatExpected(s *constraint.State, classes []*model.Class) {
 // caller settles the order.
 func Pack(p *work.Planner, all []*lots.Lot, hosts []*constraint.Host) {
 	TopUp(p, all, hosts)
-	pods := 0
-	for _, l := range all {
-		pods += l.Left
-	}
 	// Pods that only a lighter provisioner can take go first, so that others may share their machines.
 	for !p.Offers.Empty() && !p.Expired() {
 		tier, own := lightest(p, all)
@@ -119,7 +115,7 @@ func Pack(p *work.Planner, all []*lots.Lot, hosts []*constraint.Host) {
 			// What the whole machines leave is a smaller problem of the same kind.
 			for round, before := 0, -1; round < tuning.PatternRounds && len(k.launched) > before; round++ {
 				before = len(k.launched)
-				k.launchPatterns(max(tuning.LeastPatternWork, p.Tactics.PatternWork*k.backlog.Left/pods))
+				k.launchPatterns(max(tuning.LeastPatternWork, p.Tactics.PatternWork*k.backlog.Left))
 			}
 		}
 		k.run()

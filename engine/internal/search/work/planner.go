@@ -28,7 +28,7 @@ type Planner struct {
 // Tactics are the choices that differ between attempts at one problem.
 type Tactics struct {
 	Trials      int        // offers tried for each machine
-	PatternWork int        // to spend on the pattern program before packing one by one
+	PatternWork int        // to spend on the pattern program for each pod, before packing one by one
 	Random      *rand.Rand // shuffles offers that are about as good; nil for none
 	Leaving     []int      // by host: how soon it is likely to be drained; those of the least are filled first
 	Loose       bool       // give up all preferences at first
