@@ -1,4 +1,4 @@
-.PHONY: bench bench-scale bench-day bench-go bench-check bin/karpenter bin/bench-driver
+.PHONY: bench-growth bench bench-scale bench-day bench-go bench-check bin/karpenter bin/bench-driver
 
 bin/karpenter:
 	$(GO) build -C test/karpenter -o ../../$@ .
@@ -11,6 +11,11 @@ bench: bin/bench-driver bin/karpenter ## Compare with Karpenter, on DIRS if give
 
 bench-scale: bin/bench-driver ## Time ten and a hundred times the pods of "make bench", without Karpenter.
 	bin/bench-driver -sides default -out bin/bench-scale $(BENCHFLAGS) services-100k stuck-10k stuck-100k
+
+PAIRS ?= services-10k,services-100k stuck-10k,stuck-100k busy-500,busy-5k
+bench-growth: build ## Compare each of the PAIRS of inputs, of which the second has ten times the pods.
+	$(GO) build -o bin/growth ./test/growth
+	bin/growth $(BENCHFLAGS) $(PAIRS)
 
 bench-day: ## Play a day of demand at several costs of a move, and plot price against pods moved.
 	mkdir -p bin
