@@ -94,6 +94,7 @@ func TestBadPartsNameTheirField(t *testing.T) {
 		"parts[0].content: has options":                    {partOf(t, &stowagev1.SolveRequest{Options: &stowagev1.Options{}})},
 		"overlay: is not allowed in a part":                {partOf(t, overlay)},
 		"parts[0].removed[0]: needs a kind":                {partOf(t, &stowagev1.SolveRequest{Removed: []*stowagev1.Reference{{Name: "n1"}}})},
+		`api_version: is needed, since "Deployment"`:       {partOf(t, &stowagev1.SolveRequest{Removed: []*stowagev1.Reference{{Kind: "Deployment", Name: "web"}}})},
 		"parts[0].name: may be given only once":            {{Name: "cluster", Digest: good.GetDigest()}},
 		"must be catalogue or cluster":                     {{Name: "secrets"}},
 		"only a server that runs with --share cluster":     {{Name: "cluster"}},

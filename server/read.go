@@ -14,6 +14,7 @@ import (
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 	"github.com/stowage-project/stowage/engine"
+	"github.com/stowage-project/stowage/internal/kinds"
 	"github.com/stowage-project/stowage/internal/parallel"
 	"github.com/stowage-project/stowage/server/internal/convert"
 )
@@ -55,8 +56,11 @@ func fill(ctx context.Context, in *engine.Input, prefix string, req *stowagev1.S
 	var faults convert.Faults
 	for i, r := range req.GetRemoved() {
 		version, err := schema.ParseGroupVersion(r.GetApiVersion())
+		at, core := fmt.Sprintf("%sremoved[%d]", prefix, i), func(k *kinds.Kind) bool { return k.Group == "" && k.Name == r.GetKind() }
 		if err != nil || r.GetKind() == "" || r.GetName() == "" {
-			faults.Add(engine.Fault{Source: fmt.Sprintf("%sremoved[%d]", prefix, i), Problem: "needs a kind, a name and, if any, a valid api_version"})
+			faults.Add(engine.Fault{Source: at, Problem: "needs a kind, a name and, if any, a valid api_version"})
+		} else if r.GetApiVersion() == "" && !slices.ContainsFunc(kinds.All(), core) {
+			faults.Add(engine.Fault{Source: at, Field: "api_version", Problem: fmt.Sprintf("is needed, since %.40q is no kind of v1 that is read", r.GetKind())})
 		}
 		in.Remove(version.WithKind(r.GetKind()).GroupKind(), r.GetNamespace(), r.GetName())
 	}
