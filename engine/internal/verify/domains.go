@@ -105,10 +105,12 @@ func (c *census) couldOpen(reading reading, p *pod, spreadKeys []string, t *tall
 	if p.keepsNomination || after && t.key != corev1.LabelHostname && t.key != corev1.LabelTopologyZone {
 		return false
 	}
-	for _, spare := range c.spares.allowing(p) {
-		if t.domains[spare.labels[t.key]] || !spare.hasLabels(spreadKeys) {
-			continue
-		}
+	if t.outside == nil {
+		t.outside = new(slices.Clone(slices.DeleteFunc(slices.Clone(c.spares.allowing(p)), func(spare *host) bool {
+			return t.domains[spare.labels[t.key]] || !spare.hasLabels(spreadKeys)
+		})))
+	}
+	for _, spare := range *t.outside {
 		// Whether minValues can be met depends on a whole plan, so it cannot count against one.
 		if after && (!c.stock.has(spare) || slices.ContainsFunc(spare.pool.Requirements, hasMinValues)) {
 			continue

@@ -19,6 +19,8 @@ type tally struct {
 
 	finalLeast  int  // once every planned pod has arrived
 	awaitsFirst bool // some pod that it counts has affinity to it, and so could start the group
+
+	outside *[]*host // for a spread, once asked for: the further machines that its pods may use, in other domains
 }
 
 // A cell is one domain of a tally.

@@ -72,6 +72,9 @@ func (t tie) domain(h *host) (string, bool) {
 // steady reports whether a stand-in leaves each pod of a machine in the same domain, for every rule that binds or counts
 // that pod. Only then can several machines be swapped at once.
 func (s *swapper) steady(h, standIn *host) bool {
+	if len(s.unplaced) == 0 && s.alike(h, standIn) {
+		return true
+	}
 	for _, p := range h.planned {
 		if policy := s.policyOf(p); policy != nil && h.labels[policy.key] != standIn.labels[policy.key] {
 			return false
@@ -80,6 +83,9 @@ func (s *swapper) steady(h, standIn *host) bool {
 	for _, t := range s.ties() {
 		before, inBefore := t.domain(h)
 		after, inAfter := t.domain(standIn)
+		if before == after && inBefore == inAfter && slices.Equal(h.running, standIn.running) {
+			continue
+		}
 		for _, p := range slices.Concat(h.planned, h.running, standIn.running) {
 			wasIn, isIn := inBefore && h.holds(p), inAfter && standIn.holds(p)
 			moves := wasIn != isIn || wasIn && before != after
