@@ -49,7 +49,7 @@ type Client struct {
 	solver      stowagev1.SolverServiceClient
 	whatIf      stowagev1.WhatIfServiceClient
 	maxAttempts int
-	lacked      lackedParts
+	lacked      *lackedParts
 }
 
 // New returns a client, which connects when it is first used. The address is "host:port", where
@@ -68,6 +68,7 @@ func New(address string, opts Options) (*Client, error) {
 	}
 	return &Client{
 		conn: conn, solver: stowagev1.NewSolverServiceClient(conn), whatIf: stowagev1.NewWhatIfServiceClient(conn), maxAttempts: opts.MaxAttempts,
+		lacked: new(lackedParts),
 	}, nil
 }
 

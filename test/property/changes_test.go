@@ -20,6 +20,7 @@ import (
 
 	stowagev1 "github.com/stowage-project/stowage/api/stowage/v1"
 	"github.com/stowage-project/stowage/clients"
+	"github.com/stowage-project/stowage/internal/parallel"
 	"github.com/stowage-project/stowage/server"
 	"github.com/stowage-project/stowage/test/internal/generate"
 )
@@ -61,12 +62,15 @@ func changesAddUp(ctx context.Context, w *world) error {
 		if err != nil {
 			return err
 		}
+		// Another kind of question shares the cache meanwhile, and must leave no trace.
+		other := parallel.Start(func() error { _, err := ask(ctx, step+3, small, server.CallOptions{Cache: cache}); return err })
 		got, gotErr := ask(ctx, step, small, server.CallOptions{Cache: cache})
+		_ = other.Wait()
 		want, wantErr := ask(ctx, step, whole, server.CallOptions{})
 		if (gotErr == nil) != (wantErr == nil) || gotErr == nil && !proto.Equal(got, want) {
 			now := generate.Case{Objects: slices.Collect(maps.Values(h.objects))}
-			return fmt.Errorf("changes do not add up: at step %d, with parts\n%v %s\nand without\n%v %s\nfor\n%s",
-				step, gotErr, protojson.Format(got), wantErr, protojson.Format(want), now.YAML())
+			return fmt.Errorf("changes do not add up: at step %d, with parts\n%s %s\nand without\n%s %s\nfor\n%s",
+				step, fmt.Sprint(gotErr), protojson.Format(got), fmt.Sprint(wantErr), protojson.Format(want), now.YAML())
 		}
 		if wantErr != nil { // so that later steps have answers to compare
 			h.become(w.Objects)
