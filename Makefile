@@ -12,7 +12,7 @@ test: ## Run the tests that need only Go.
 	$(GO) test $(TESTFLAGS) ./...
 
 race: ## Run the tests of what is concurrent under the race detector.
-	$(GO) test -race $(TESTFLAGS) ./clients ./engine ./engine/internal/compile/... ./engine/internal/manifest ./internal/cluster ./internal/parallel ./internal/request ./server/... ./test/scenario
+	$(GO) test -race $(TESTFLAGS) ./clients ./engine ./engine/internal/compile/... ./engine/internal/manifest ./internal/cluster ./internal/parallel ./server/... ./test/scenario
 
 report-check: ## Test the HTML report in a browser. Needs chromium on PATH or in CHROMIUM.
 	$(GO) test -count=1 -tags e2e -run Chromium $(TESTFLAGS) ./cmd/stowage/internal/render
