@@ -21,12 +21,7 @@ var (
 	saveDir   = flag.String("save", "", "a folder for the generated clusters that fail; by default they are printed")
 )
 
-func scaled(n int) int {
-	if testing.Short() {
-		n /= 4
-	}
-	return max(1, int(float64(n)**scale))
-}
+func scaled(n int) int { return max(1, int(float64(n)**scale)) }
 
 func inputOf(objects []runtime.Object) *engine.Input {
 	in := engine.NewInput(engine.InputOptions{Verifiable: true})
