@@ -55,14 +55,10 @@ func (j job) read(ctx context.Context, req *stowagev1.SolveRequest) (*engine.Inp
 func fill(ctx context.Context, in *engine.Input, prefix string, req *stowagev1.SolveRequest, sides []objectList, sources []Source) error {
 	var faults convert.Faults
 	for i, r := range req.GetRemoved() {
-		version, err := schema.ParseGroupVersion(r.GetApiVersion())
-		at, core := fmt.Sprintf("%sremoved[%d]", prefix, i), func(k *kinds.Kind) bool { return k.Group == "" && k.Name == r.GetKind() }
-		if err != nil || r.GetKind() == "" || r.GetName() == "" {
-			faults.Add(engine.Fault{Source: at, Problem: "needs a kind, a name and, if any, a valid api_version"})
-		} else if r.GetApiVersion() == "" && !slices.ContainsFunc(kinds.All(), core) {
-			faults.Add(engine.Fault{Source: at, Field: "api_version", Problem: fmt.Sprintf("is needed, since %.40q is no kind of v1 that is read", r.GetKind())})
+		if fault := remove(in, r); fault != nil {
+			fault.Source = fmt.Sprintf("%sremoved[%d]", prefix, i)
+			faults.Add(*fault)
 		}
-		in.Remove(version.WithKind(r.GetKind()).GroupKind(), r.GetNamespace(), r.GetName())
 	}
 	if provisioners := convert.EngineProvisioners(req.GetProvisioners(), &faults); len(provisioners) > 0 {
 		in.AddProvisioners(engine.Source{Name: prefix + "provisioners"}, provisioners...)
@@ -81,6 +77,19 @@ func fill(ctx context.Context, in *engine.Input, prefix string, req *stowagev1.S
 	}
 	parallel.Each(len(sources), func(i int) { addSource(ctx, in, sources[i], &faults) })
 	return faults.Err()
+}
+
+// remove takes out what a reference names, and returns the reference's fault, if any, without a source.
+func remove(in *engine.Input, r *stowagev1.Reference) *engine.Fault {
+	version, err := schema.ParseGroupVersion(r.GetApiVersion())
+	in.Remove(version.WithKind(r.GetKind()).GroupKind(), r.GetNamespace(), r.GetName())
+	switch {
+	case err != nil || r.GetKind() == "" || r.GetName() == "":
+		return &engine.Fault{Problem: "needs a kind, a name and, if any, a valid api_version"}
+	case r.GetApiVersion() == "" && !slices.ContainsFunc(kinds.All(), func(k *kinds.Kind) bool { return k.Group == "" && k.Name == r.GetKind() }):
+		return &engine.Fault{Field: "api_version", Problem: fmt.Sprintf("is needed, since %.40q is no kind of v1 that is read", r.GetKind())}
+	}
+	return nil
 }
 
 func addObject(ctx context.Context, in *engine.Input, list objectList, index int, faults *convert.Faults) {

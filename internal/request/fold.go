@@ -25,15 +25,16 @@ type group struct {
 // foldPods encodes one pod of each group, with the others as its copies.
 func foldPods(pods []*corev1.Pod, ages, keepStartTimes bool) ([]*stowagev1.Object, error) {
 	const worthACore = 256
+	blank := folder{ages: ages, keepStartTimes: keepStartTimes || ages}
 	groups, err := parallel.Collect(pods, worthACore, func(pods []*corev1.Pod) ([]group, error) {
-		f := folder{ages: ages, keepStartTimes: keepStartTimes || ages}
+		f := blank
 		return f.group(pods)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return parallel.Collect(mergeGroups(groups), worthACore, func(groups []group) ([]*stowagev1.Object, error) {
-		f := folder{ages: ages, keepStartTimes: keepStartTimes || ages}
+		f := blank
 		return f.encode(groups)
 	})
 }
